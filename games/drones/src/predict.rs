@@ -1,0 +1,61 @@
+//! A client's guess at its own drone and bullets, ahead of the server. It knows the walls, and leaves
+//! other drones and the autopilot's whims to the server's corrections.
+
+use tickwire_sim::maths::atan2;
+use tickwire_sim::rapier2d::prelude::Vector;
+use tickwire_sim::{Entities, Entity, Seat, Tick};
+
+use crate::bullet::Bullet;
+use crate::drone::{direction, turned};
+use crate::{Controls, Drones, TICK_RATE, entities};
+
+pub(crate) fn step(scenery: &Drones, own: &mut Entities, seat: Seat, tick: Tick, controls: &Controls) {
+    let mut fired = None;
+    own.retain(|entity| {
+        if entity.kind().name() == "bullet" {
+            advance(entity, Vector::new(entity.number("vx"), entity.number("vy")));
+            return (tick.0 as i64) < entity.integer("expires");
+        }
+        let heading = fly(scenery, entity, controls);
+        if controls.fire && tick.0 as i64 >= entity.integer("next_shot") {
+            let (config, shots) = (&scenery.config, entity.integer("shots") as u16);
+            fired = Some(Bullet::fire(
+                config,
+                &scenery.physics,
+                seat,
+                entity.position().into(),
+                heading,
+                tick,
+                shots,
+            ));
+            let (shots, next_shot) = config.after_shot(shots, tick);
+            entity.set("shots", shots).set("next_shot", next_shot.0 as i64);
+        }
+        true
+    });
+    if let Some(bullet) = fired {
+        entities::add_bullet(&bullet, own);
+    }
+}
+
+fn advance(entity: &mut Entity, velocity: Vector) {
+    let position = Vector::from(entity.position()) + velocity * TICK_RATE.dt();
+    entity.set("x", position.x).set("y", position.y).set("vx", velocity.x).set("vy", velocity.y);
+}
+
+/// Returns the new heading.
+fn fly(Drones { config, arena, .. }: &Drones, drone: &mut Entity, controls: &Controls) -> f32 {
+    let mut heading = turned(drone.number("course"), controls.turn * config.turn_per_tick());
+    let (position, speed) = (Vector::from(drone.position()), config.speed(controls.throttle));
+    let mut velocity = direction(heading) * speed;
+    for away in arena.walls.iter().map(|wall| wall.offset_to(position)) {
+        if away.length_squared() < config.radius * config.radius && away.dot(velocity) < 0.0 {
+            velocity = velocity.reflect(away.normalize());
+            heading = atan2(velocity.y, velocity.x);
+        }
+    }
+    advance(drone, velocity);
+    let autopilot = drone.flag("autopilot") && !controls.steers();
+    drone.set("heading", heading).set("course", heading).set("speed", speed).set("autopilot", autopilot);
+    heading
+}

@@ -1,0 +1,28 @@
+//! What a Tickwire server and its clients must agree on: messages, the entity schema and the
+//! snapshot codec. Nothing here does I/O or reads a clock.
+
+mod bits;
+pub mod datagram;
+mod entity;
+mod field;
+pub mod frame;
+mod grid;
+mod ids;
+pub mod input;
+pub mod message;
+#[cfg(feature = "quic")]
+pub mod quic;
+mod reason;
+mod schema;
+pub mod snapshot;
+pub mod stream;
+mod time;
+
+pub use bits::{BitReader, BitWriter};
+pub use entity::{Entities, Entity, Value};
+pub use field::Field;
+pub use grid::Grid;
+pub use ids::{Audience, EntityId, Epoch, Seat, Team};
+pub use reason::{Code, ProtocolError, Reason};
+pub use schema::{Kind, Schema, SchemaError, Visibility};
+pub use time::{Tick, TickRate, Timestamp};

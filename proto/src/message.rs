@@ -1,0 +1,280 @@
+//! The messages on the reliable stream. Postcard has no schema evolution: a variant keeps its place
+//! and its fields for good, and anything new is a new variant at the end.
+
+use std::fmt;
+use std::str::FromStr;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Epoch, Reason, Schema, Seat, Tick};
+
+/// The longest message that a client accepts, and the largest keyframe once unpacked.
+pub const MAX_SERVER_MESSAGE: usize = 16 << 20;
+
+/// How a real-time match reaches a client.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SyncMode {
+    /// The server sends the entities that changed.
+    Snapshots,
+    /// The server sends frames, and the client simulates them.
+    Inputs,
+}
+
+impl FromStr for SyncMode {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text {
+            "snapshots" => Ok(Self::Snapshots),
+            "inputs" => Ok(Self::Inputs),
+            _ => Err("the sync modes are snapshots and inputs".to_owned()),
+        }
+    }
+}
+
+impl fmt::Display for SyncMode {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(if *self == Self::Inputs { "inputs" } else { "snapshots" })
+    }
+}
+
+/// A request to enter a room.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Join {
+    /// The game's name.
+    pub game: String,
+    /// The player's name.
+    pub name: String,
+    /// The room's code. Without one the player is matched with others.
+    pub room: Option<String>,
+    /// Watch instead of taking a seat.
+    pub spectate: bool,
+    /// For a new room: keep it out of the room list.
+    pub private: bool,
+    /// For a new room: its sync mode, if not the game's default.
+    pub sync: Option<SyncMode>,
+    /// For a new room: a JSON object of the game's config keys. Empty means the defaults.
+    pub options: String,
+    /// A JWT from the studio's backend.
+    pub token: Option<String>,
+    /// Take back held seats instead of asking for one.
+    pub resume: Option<Resume>,
+    /// The rules version of the client's own copy of the game, if it has one.
+    pub rules_version: Option<u32>,
+}
+
+impl Join {
+    /// A request to be matched with others in `game`.
+    pub fn new(game: &str, name: &str) -> Self {
+        Self { game: game.to_owned(), name: name.to_owned(), ..Self::default() }
+    }
+
+    /// Asks for the room with this code, which is made if it does not exist.
+    pub fn in_room(mut self, code: &str) -> Self {
+        self.room = Some(code.to_owned());
+        self
+    }
+}
+
+/// The proof that a client held seats, and how far it had read.
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Resume {
+    /// The token from [`Joined`].
+    pub token: String,
+    /// The number of the last [`Notice`] received; `None` if the client has lost count.
+    pub seen: Option<u64>,
+}
+
+impl fmt::Debug for Resume {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Resume").field("seen", &self.seen).finish_non_exhaustive()
+    }
+}
+
+/// Something that a client asks of its room exactly once, however often it reconnects.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Request {
+    /// A one-off action in the game.
+    Command {
+        /// The epoch that `tick` belongs to.
+        epoch: Epoch,
+        /// Who acts.
+        seat: Seat,
+        /// When. A command that arrives later takes effect on the next tick.
+        tick: Tick,
+        /// The game's `Command`.
+        json: Arc<str>,
+    },
+    /// A line for everyone in the room.
+    Chat {
+        /// Who speaks; `None` for a spectator.
+        seat: Option<Seat>,
+        /// The line.
+        text: String,
+    },
+    /// A vote for another match after this one has ended.
+    Rematch,
+    /// One more seat on this connection, for a player on the same couch.
+    AddSeat {
+        /// The player's name.
+        name: String,
+        /// The player's JWT, where the server asks for one.
+        token: Option<String>,
+    },
+}
+
+/// From client to server, after the [`greeting`](crate::stream::greeting).
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ClientMessage {
+    /// Enter a room.
+    Join(Box<Join>),
+    /// A request with its number. Numbers start at 1 and count up across reconnects.
+    Request(u64, Request),
+    /// Ask for the public rooms of a game, or of all games.
+    ListRooms {
+        /// The game's name.
+        game: Option<String>,
+        /// A JWT, where the server asks for one.
+        token: Option<String>,
+    },
+    /// In `inputs` sync: ask for a fresh state.
+    NeedKeyframe {
+        /// The epoch in which the client asks.
+        epoch: Epoch,
+        /// The last tick that the client has confirmed.
+        confirmed: Tick,
+        /// If the client's checksum differed at that tick, its own keyframe (empty if too large).
+        mismatch: Option<Vec<u8>>,
+    },
+}
+
+/// The answer to a [`Join`]; sent again when the connection gains a seat.
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Joined {
+    /// The room's code.
+    pub room: String,
+    /// This connection's seats; none for a spectator.
+    pub seats: Vec<Seat>,
+    /// The token that takes these seats back.
+    pub resume: String,
+    /// The number of the last [`Request`] that the room has received from this client.
+    pub requests: u64,
+    /// The number of the last [`Notice`] that the client need not wait for.
+    pub notices: u64,
+}
+
+impl fmt::Debug for Joined {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Joined").field("room", &self.room).field("seats", &self.seats).finish_non_exhaustive()
+    }
+}
+
+/// All that a client needs to follow a match. It opens an epoch.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Start {
+    /// The epoch of the datagrams that follow.
+    pub epoch: Epoch,
+    /// Counts the room's matches from 1.
+    pub match_number: u32,
+    /// How this client is sent the match; `None` for a turn-based game, which sends views.
+    pub sync: Option<SyncMode>,
+    /// The game's whole config, as JSON.
+    pub config: Arc<str>,
+    /// The game's entities and input.
+    pub schema: Schema,
+    /// Ticks between the server's datagrams.
+    pub send_interval: u16,
+    /// The server's tick when this was sent.
+    pub tick: Tick,
+}
+
+/// One seat of the roster.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Player {
+    /// The seat.
+    pub seat: Seat,
+    /// The player's name.
+    pub name: Arc<str>,
+    /// False while the seat is held for a player who has lost the connection.
+    pub connected: bool,
+    /// Whether the server plays this seat.
+    pub computer: bool,
+    /// Matches won in this room.
+    pub wins: u32,
+    /// Whether the player has asked for a rematch.
+    pub rematch: bool,
+}
+
+/// How a match ended.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct MatchResult {
+    /// Who won; nobody in a draw or a solo game.
+    pub winners: Vec<Seat>,
+    /// Why, in the game's own `snake_case` word.
+    pub reason: String,
+}
+
+/// Something that a room tells a client exactly once, however often it reconnects.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Notice {
+    /// One of the game's events, as JSON.
+    Event(Tick, Arc<str>),
+    /// A line of chat.
+    Chat {
+        /// Who spoke; `None` for a spectator.
+        seat: Option<Seat>,
+        /// The speaker's name.
+        name: Arc<str>,
+        /// The line.
+        text: String,
+    },
+    /// The request with this number took effect, or was refused.
+    Answer(u64, Option<Reason>),
+    /// The match is over.
+    Ended(MatchResult),
+}
+
+/// A line of the room list.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct RoomListing {
+    /// The game's name.
+    pub game: String,
+    /// The room's code.
+    pub room: String,
+    /// Seats taken by people.
+    pub players: u16,
+    /// Seats in all.
+    pub seats: u16,
+    /// Clients that only watch.
+    pub spectators: u32,
+    /// Whether another player could join now.
+    pub open: bool,
+}
+
+/// From server to client.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum ServerMessage {
+    /// The client is in a room.
+    Joined(Joined),
+    /// A match begins, or the client enters one.
+    Start(Start),
+    /// Seats that changed; `None` is a seat given up. The first after [`Joined`] lists every player.
+    Roster(Vec<(Seat, Option<Player>)>),
+    /// A notice with its number in the room. Numbers grow, with gaps.
+    Notice(u64, Notice),
+    /// The server fell behind and moved its tick times later.
+    ClockMoved,
+    /// In `inputs` sync: the whole state.
+    Keyframe(Vec<u8>),
+    /// In `inputs` sync: a span up to this tick that is too large for a datagram.
+    Frames(Tick, Vec<u8>),
+    /// In a turn-based game: what a seat, or a spectator, may know now, as JSON.
+    View(Option<Seat>, String),
+    /// The answer to [`ClientMessage::ListRooms`].
+    Rooms(Vec<RoomListing>),
+    /// The client was away for longer than the room keeps notices; some are lost.
+    NoticesMissed,
+}

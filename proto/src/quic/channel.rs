@@ -1,0 +1,162 @@
+//! One QUIC connection, reduced to what Tickwire uses of it.
+
+use std::time::{Duration, Instant};
+
+use bytes::Bytes;
+use quinn_proto::{
+    Connection, ConnectionError, ConnectionHandle, Dir, Endpoint, Event, ReadError, StreamEvent, StreamId,
+    VarInt,
+};
+
+use crate::stream::Outbox;
+use crate::{Code, Reason};
+
+/// Room for one snapshot of the largest size. More would only hold stale state.
+pub(super) const DATAGRAM_BUFFER: usize = 6 << 10;
+/// The stream is fed at this many bytes a millisecond, so that a keyframe cannot crowd out datagrams.
+const STREAM_PACE: usize = 250;
+const STREAM_BURST: usize = 16 << 10;
+/// A close reason must fit one packet.
+const MAX_REASON: usize = 900;
+
+/// Something that a connection has for its owner.
+#[derive(Debug)]
+pub enum Incoming {
+    /// The handshake is done.
+    Connected,
+    /// An unreliable packet.
+    Datagram(Bytes),
+    /// The next bytes of the stream.
+    Stream(Bytes),
+    /// The connection is over.
+    Lost(Reason),
+}
+
+/// A QUIC connection with its one stream.
+#[derive(Debug)]
+pub struct Channel {
+    /// The connection, for packets and timers.
+    pub connection: Connection,
+    handle: ConnectionHandle,
+    stream: Option<StreamId>,
+    readable: bool,
+    allowance: usize,
+    fed: Instant,
+}
+
+impl Channel {
+    /// How soon to call [`Self::send`] again while the outbox still holds stream bytes.
+    pub const FEED_INTERVAL: Duration = Duration::from_millis(16);
+
+    /// Wraps a connection that an endpoint has just made.
+    pub fn new(now: Instant, handle: ConnectionHandle, connection: Connection) -> Self {
+        Self { connection, handle, stream: None, readable: false, allowance: STREAM_BURST, fed: now }
+    }
+
+    /// Exchanges housekeeping with the endpoint that owns the connection.
+    pub fn report_to(&mut self, endpoint: &mut Endpoint) {
+        while let Some(event) = self.connection.poll_endpoint_events() {
+            if let Some(answer) = endpoint.handle_event(self.handle, event) {
+                self.connection.handle_event(answer);
+            }
+        }
+    }
+
+    /// The next thing received. Call it until it is empty after each packet and timeout.
+    pub fn receive(&mut self) -> Option<Incoming> {
+        loop {
+            if let Some(bytes) = self.read_stream() {
+                return Some(bytes);
+            }
+            match self.connection.poll() {
+                Some(Event::Connected) => {
+                    if self.connection.side().is_client() {
+                        self.stream = self.connection.streams().open(Dir::Bi);
+                    }
+                    return Some(Incoming::Connected);
+                }
+                Some(Event::Stream(StreamEvent::Opened { dir: Dir::Bi })) => {
+                    self.stream = self.stream.or_else(|| self.connection.streams().accept(Dir::Bi));
+                    self.readable = true;
+                }
+                Some(Event::Stream(StreamEvent::Readable { .. })) => self.readable = true,
+                Some(Event::ConnectionLost { reason }) => return Some(Incoming::Lost(explain(reason))),
+                Some(_) => {}
+                None => return self.connection.datagrams().recv().map(Incoming::Datagram),
+            }
+        }
+    }
+
+    fn read_stream(&mut self) -> Option<Incoming> {
+        let id = self.stream.filter(|_| std::mem::take(&mut self.readable))?;
+        let mut stream = self.connection.recv_stream(id);
+        let mut chunks = stream.read(true).ok()?;
+        let chunk = chunks.next(usize::MAX);
+        let _ = chunks.finalize();
+        match chunk {
+            Ok(Some(chunk)) => {
+                self.readable = true;
+                Some(Incoming::Stream(chunk.bytes))
+            }
+            Err(ReadError::Blocked) => None,
+            Ok(None) | Err(ReadError::Reset(_)) => {
+                Some(Incoming::Lost(Code::LEFT.because("the peer ended its stream")))
+            }
+        }
+    }
+
+    /// Moves what it can from `outbox` into the connection.
+    pub fn send(&mut self, now: Instant, outbox: &mut Outbox) {
+        if let Some(reason) = &outbox.close {
+            self.close(now, reason);
+            (outbox.stream, outbox.datagrams) = Default::default();
+        }
+        for datagram in outbox.datagrams.drain(..) {
+            // A datagram that the peer cannot take is lost like any other.
+            let _ = self.connection.datagrams().send(datagram.into(), true);
+        }
+        let Some(id) = self.stream.filter(|_| !outbox.stream.is_empty()) else { return };
+        let earned =
+            (now.saturating_duration_since(self.fed).as_millis() as usize).saturating_mul(STREAM_PACE);
+        if earned > 0 {
+            (self.allowance, self.fed) = (self.allowance.saturating_add(earned).min(STREAM_BURST), now);
+        }
+        while self.allowance > 0 && !outbox.stream.is_empty() {
+            let bytes = outbox.stream.as_slices().0;
+            let Ok(written @ 1..) =
+                self.connection.send_stream(id).write(&bytes[..bytes.len().min(self.allowance)])
+            else {
+                break;
+            };
+            outbox.stream.drain(..written);
+            self.allowance -= written;
+        }
+        if outbox.stream.is_empty() {
+            outbox.stream.shrink_to(512);
+        }
+    }
+
+    /// Ends the connection and tells the peer why.
+    pub fn close(&mut self, now: Instant, reason: &Reason) {
+        let mut text = reason.to_string();
+        text.truncate(text.floor_char_boundary(MAX_REASON));
+        self.connection.close(now, VarInt::from_u32(0), text.into());
+    }
+}
+
+fn explain(error: ConnectionError) -> Reason {
+    match error {
+        ConnectionError::ApplicationClosed(close) if close.reason.is_empty() => {
+            Code::LEFT.because("the peer closed the connection")
+        }
+        ConnectionError::ApplicationClosed(close) => Reason::parse(&String::from_utf8_lossy(&close.reason)),
+        ConnectionError::TimedOut => Code::TIMEOUT.because("nothing was heard from the peer"),
+        ConnectionError::Reset => Code::TIMEOUT.because("the peer no longer knows this connection"),
+        ConnectionError::ConnectionClosed(close)
+            if close.error_code == quinn_proto::TransportErrorCode::CONNECTION_REFUSED =>
+        {
+            Code::SERVER_FULL.because("the server is taking no more connections; try again later")
+        }
+        other => Code::TRANSPORT.because(other.to_string()),
+    }
+}

@@ -1,0 +1,129 @@
+//! Why a request was refused or a connection ended.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// A machine-readable cause, in `snake_case`. It travels as text, so games can add their own
+/// and an old client can report one that it does not know.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Code(Cow<'static, str>);
+
+macro_rules! codes {
+    ($($(#[$doc:meta])* $name:ident = $text:literal,)*) => {
+        impl Code {
+            $($(#[$doc])* pub const $name: Self = Self::new($text);)*
+        }
+    };
+}
+
+codes! {
+    /// The server does not run the game that was asked for.
+    UNKNOWN_GAME = "unknown_game",
+    /// Client and server differ in protocol version, rules version or schema.
+    VERSION_MISMATCH = "version_mismatch",
+    /// Every seat is taken.
+    ROOM_FULL = "room_full",
+    /// A player in the room already has that name.
+    NAME_TAKEN = "name_taken",
+    /// A name, room code, game option or chat line is not acceptable.
+    BAD_REQUEST = "bad_request",
+    /// A token is missing, invalid, or does not cover the request.
+    UNAUTHORIZED = "unauthorized",
+    /// The room does not exist and the request cannot create it.
+    NO_SUCH_ROOM = "no_such_room",
+    /// The resume token's seat is no longer held.
+    RESUME_FAILED = "resume_failed",
+    /// The command is not one that the game understands, or cannot be played now.
+    BAD_COMMAND = "bad_command",
+    /// The peer sent bytes that the protocol does not allow.
+    PROTOCOL_ERROR = "protocol_error",
+    /// The client sent more than its share.
+    RATE_LIMITED = "rate_limited",
+    /// The client did not read what it was sent.
+    TOO_SLOW = "too_slow",
+    /// The server is at one of its limits. A later attempt may work.
+    SERVER_FULL = "server_full",
+    /// The peer was silent for too long.
+    TIMEOUT = "timeout",
+    /// Another connection resumed this one's seats.
+    REPLACED = "replaced",
+    /// The backend removed the player.
+    KICKED = "kicked",
+    /// The room was closed.
+    ROOM_CLOSED = "room_closed",
+    /// The game panicked or published something that its schema does not allow.
+    GAME_FAULT = "game_fault",
+    /// The server is stopping.
+    SHUTDOWN = "shutdown",
+    /// The client left by choice.
+    LEFT = "left",
+    /// No server answered.
+    UNREACHABLE = "unreachable",
+    /// The connection failed below the protocol: TLS, QUIC or the socket.
+    TRANSPORT = "transport",
+}
+
+impl Code {
+    /// A code of the game's own.
+    pub const fn new(text: &'static str) -> Self {
+        Self(Cow::Borrowed(text))
+    }
+
+    /// The code's text.
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    /// This code with a sentence for people.
+    pub fn because(self, message: impl Into<String>) -> Reason {
+        Reason { code: self, message: message.into() }
+    }
+}
+
+impl fmt::Display for Code {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+/// A cause for programs and a sentence for people.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[error("{code}: {message}")]
+pub struct Reason {
+    /// The cause.
+    pub code: Code,
+    /// What was wrong and what to do.
+    pub message: String,
+}
+
+impl Reason {
+    /// Reads the `code: message` form that [`fmt::Display`] writes. A connection's close reason has
+    /// this form in every protocol version, so peers of different versions can still explain.
+    pub fn parse(text: &str) -> Self {
+        let is_code = |code: &str| code.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_');
+        match text.split_once(": ") {
+            Some((code, message)) if is_code(code) => Code(code.to_owned().into()).because(message),
+            _ => Code::TRANSPORT.because(text),
+        }
+    }
+}
+
+/// Bytes that the protocol does not allow.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct ProtocolError(Cow<'static, str>);
+
+impl ProtocolError {
+    /// An error that says what was wrong with the bytes.
+    pub fn new(what: impl Into<Cow<'static, str>>) -> Self {
+        Self(what.into())
+    }
+}
+
+impl From<ProtocolError> for Reason {
+    fn from(error: ProtocolError) -> Self {
+        Code::PROTOCOL_ERROR.because(error.0)
+    }
+}

@@ -1,0 +1,204 @@
+//! A client's copy of the entities, built from snapshots that may come late, twice or not at all.
+
+use std::collections::{HashMap, VecDeque};
+
+use super::layout::{GroupLayout, Tag};
+use super::track::{Playback, Track, Version};
+use crate::{BitReader, Entities, EntityId, ProtocolError, Schema, Seat, Tick};
+
+/// The most despawned entities kept until the picture reaches their end.
+const MAX_LEAVING: usize = 4096;
+
+enum Change {
+    Despawn,
+    Spawn { kind: usize, id: EntityId, owner: Option<Seat>, groups: Vec<Option<Version>> },
+    Update { kind: usize, group: usize, version: Version },
+}
+
+#[derive(Debug, Default)]
+struct Slot {
+    /// The tick of the newest spawn or despawn. Anything older is about an earlier state of the slot.
+    turned: Tick,
+    track: Option<Track>,
+}
+
+/// What a packet says about its snapshot.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Applied {
+    /// The client's predicted entities are now exact at the snapshot's tick, whatever was lost before.
+    pub predicted_exact: bool,
+    /// The server held nothing back for lack of budget.
+    pub complete: bool,
+}
+
+/// The client's side of the snapshots.
+#[derive(Debug)]
+pub struct Replica {
+    schema: Schema,
+    tick: Tick,
+    slots: Vec<Slot>,
+    by_id: HashMap<EntityId, usize>,
+    /// Despawned entities, with the tick at which they go.
+    leaving: VecDeque<(Tick, Track)>,
+    playback: Playback,
+}
+
+impl Replica {
+    /// An empty replica for snapshots that come every `interval` ticks.
+    pub fn new(schema: &Schema, interval: u16) -> Self {
+        let interval = f64::from(interval.max(1));
+        let mend = interval.max(f64::from(schema.tick_rate().0) * 0.15);
+        Self {
+            schema: schema.clone(),
+            tick: Tick(0),
+            slots: Vec::new(),
+            by_id: HashMap::new(),
+            leaving: VecDeque::new(),
+            playback: Playback { drawn: 0.0, interval, mend },
+        }
+    }
+
+    /// The tick of the newest snapshot.
+    pub fn tick(&self) -> Tick {
+        self.tick
+    }
+
+    /// Applies one packet of the snapshot of `tick`. A malformed packet changes nothing.
+    pub fn apply(&mut self, tick: Tick, reader: &mut BitReader<'_>) -> Result<Applied, ProtocolError> {
+        let changes = self.read(tick, reader)?;
+        let applied = Applied { predicted_exact: reader.flag()?, complete: reader.flag()? };
+        reader.finish()?;
+        self.tick = self.tick.max(tick);
+        for (slot, change) in changes {
+            if slot >= self.slots.len() {
+                self.slots.resize_with(slot + 1, Slot::default);
+            }
+            if tick >= self.slots[slot].turned {
+                self.change(slot, change, tick);
+            }
+        }
+        Ok(applied)
+    }
+
+    fn read(&self, tick: Tick, reader: &mut BitReader<'_>) -> Result<Vec<(usize, Change)>, ProtocolError> {
+        let layout = self.schema.layout();
+        let version = |group: &GroupLayout, reader: &mut BitReader<'_>| {
+            let age = if group.moves { reader.bounded(0, tick.0, "the age of a record")? } else { 0 };
+            Ok(Version { start: tick.back(age), raw: group.decode(reader)? })
+        };
+        let slot_bits = reader.bits(4)? as u32;
+        let mut changes = Vec::with_capacity(32);
+        loop {
+            let tag = layout.tags.get(reader.bits(layout.tag_bits)? as usize);
+            let tag =
+                *tag.ok_or(ProtocolError::new("a record is of a type that the schema does not have"))?;
+            let slot = if let Tag::End = tag { 0 } else { reader.bits(slot_bits)? as usize };
+            let change = match tag {
+                Tag::End => return Ok(changes),
+                Tag::Despawn => Change::Despawn,
+                Tag::Update { kind, group } => Change::Update {
+                    kind,
+                    group,
+                    version: version(&layout.kinds[kind].groups[group], reader)?,
+                },
+                Tag::Spawn { kind } => {
+                    let id = EntityId(reader.bounded(8, u32::MAX.into(), "an entity id")? as u32);
+                    let owner = reader.option(|reader| layout.read_seat(reader))?;
+                    let groups = layout.kinds[kind].groups.iter().map(|group| match group.public {
+                        true => version(group, reader).map(Some),
+                        false => reader.option(|reader| version(group, reader)),
+                    });
+                    Change::Spawn { kind, id, owner, groups: groups.collect::<Result<_, _>>()? }
+                }
+            };
+            changes.push((slot, change));
+        }
+    }
+
+    fn change(&mut self, slot: usize, change: Change, tick: Tick) {
+        match change {
+            Change::Despawn => self.vacate(slot, tick),
+            Change::Update { kind, group, version } => {
+                if let Some(track) = self.slots[slot].track.as_mut().filter(|track| track.kind == kind) {
+                    track.take(group, Some(version), tick, &self.schema, self.playback);
+                }
+            }
+            Change::Spawn { kind, id, owner, groups } => {
+                let same = |track: &Track| (track.id, track.kind, track.owner) == (id, kind, owner);
+                if !self.slots[slot].track.as_ref().is_some_and(same) {
+                    self.vacate(slot, tick);
+                    // An id lives in one slot at a time, so of two claims the older has ended.
+                    match self.by_id.get(&id) {
+                        Some(&other) if self.slots[other].turned > tick => return,
+                        Some(&other) => self.vacate(other, tick),
+                        None => {}
+                    }
+                    self.by_id.insert(id, slot);
+                }
+                let Slot { turned, track } = &mut self.slots[slot];
+                *turned = tick;
+                let track = track.get_or_insert_with(|| {
+                    Track::new(id, kind, owner, tick, &self.schema.layout().kinds[kind])
+                });
+                for (group, version) in groups.into_iter().enumerate() {
+                    track.take(group, version, tick, &self.schema, self.playback);
+                }
+            }
+        }
+    }
+
+    fn vacate(&mut self, slot: usize, tick: Tick) {
+        self.slots[slot].turned = tick;
+        if let Some(track) = self.slots[slot].track.take() {
+            self.by_id.remove(&track.id);
+            if self.leaving.len() == MAX_LEAVING {
+                self.leaving.pop_front();
+            }
+            self.leaving.push_back((tick, track));
+        }
+    }
+
+    fn tracks(&self) -> impl Iterator<Item = &Track> {
+        self.slots.iter().filter_map(|slot| slot.track.as_ref())
+    }
+
+    /// Adds every entity as of the newest snapshot.
+    pub fn newest(&self, out: &mut Entities) {
+        self.tracks().for_each(|track| track.newest(self.tick, &self.schema.layout().kinds[track.kind], out));
+    }
+
+    fn is_predicted(&self, track: &Track, seats: &[Seat]) -> bool {
+        self.schema.kinds()[track.kind].is_predicted()
+            && track.owner.is_some_and(|owner| seats.contains(&owner))
+    }
+
+    /// Adds the entities that `seat` predicts, as of the newest snapshot.
+    pub fn predicted_by(&self, seat: Seat, out: &mut Entities) {
+        for track in self.tracks().filter(|track| self.is_predicted(track, &[seat])) {
+            track.newest(self.tick, &self.schema.layout().kinds[track.kind], out);
+        }
+    }
+
+    /// Says that the picture has reached `time`, in ticks. What lies before it is forgotten, and a
+    /// record that comes too late for it fades in from there.
+    pub fn play_to(&mut self, time: f64) {
+        self.playback.drawn = time;
+        while self.leaving.front().is_some_and(|(end, _)| end.0 as f64 <= time) {
+            self.leaving.pop_front();
+        }
+    }
+
+    /// Adds the entities as they are drawn at `time`, in ticks, without those that `predicting` predict.
+    pub fn sample(&self, time: f64, predicting: &[Seat], out: &mut Entities) {
+        let replaced = |track: &Track| {
+            let successor = self.by_id.get(&track.id).and_then(|&slot| self.slots[slot].track.as_ref());
+            successor.is_some_and(|successor| successor.since.0 as f64 <= time)
+        };
+        let leaving = self.leaving.iter().filter(|(end, track)| time < end.0 as f64 && !replaced(track));
+        for track in leaving.map(|(_, track)| track).chain(self.tracks()) {
+            if track.since.0 as f64 <= time && !self.is_predicted(track, predicting) {
+                track.sample(time, &self.schema.layout().kinds[track.kind], out);
+            }
+        }
+    }
+}

@@ -1,0 +1,160 @@
+//! One entity's recent versions on a client, and its values at any moment between them.
+
+use std::f32::consts::{PI, TAU};
+
+use super::layout::{GroupLayout, KindLayout};
+use super::trajectory::{PARTS, Raw};
+use crate::field::FieldType;
+use crate::{Entities, Entity, EntityId, Schema, Seat, Tick, Value};
+
+/// The most versions kept per group, for a client that never draws.
+const MAX_VERSIONS: usize = 32;
+
+/// A record as it was read.
+#[derive(Debug)]
+pub(super) struct Version {
+    pub start: Tick,
+    pub raw: Vec<Raw>,
+}
+
+#[derive(Debug)]
+struct Shown {
+    version: Version,
+    /// The picture moves over to this version between these two moments, in ticks.
+    fade: (f64, f64),
+}
+
+impl Shown {
+    fn value(&self, layout: &GroupLayout, index: usize, time: f64) -> Value {
+        layout.value(index, &self.version.raw, ((time - self.version.start.0 as f64) * PARTS as f64) as i64)
+    }
+}
+
+#[derive(Debug, Default)]
+struct History {
+    /// The tick of the newest snapshot taken for this group.
+    taken: Tick,
+    /// Oldest first; empty for a hidden group.
+    versions: Vec<Shown>,
+}
+
+/// Where the picture stands when a record arrives, in ticks.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Playback {
+    pub drawn: f64,
+    pub interval: f64,
+    /// How long a record that came too late takes to fade in.
+    pub mend: f64,
+}
+
+#[derive(Debug)]
+pub(super) struct Track {
+    pub id: EntityId,
+    pub kind: usize,
+    pub owner: Option<Seat>,
+    pub since: Tick,
+    groups: Vec<History>,
+}
+
+impl Track {
+    pub fn new(id: EntityId, kind: usize, owner: Option<Seat>, since: Tick, layout: &KindLayout) -> Self {
+        Self { id, kind, owner, since, groups: layout.groups.iter().map(|_| History::default()).collect() }
+    }
+
+    /// Takes a group's version from the snapshot of `tick`, unless a newer snapshot has given one.
+    pub fn take(
+        &mut self,
+        group: usize,
+        version: Option<Version>,
+        tick: Tick,
+        schema: &Schema,
+        playback: Playback,
+    ) {
+        let (history, layout) = (&mut self.groups[group], &schema.layout().kinds[self.kind].groups[group]);
+        if tick < history.taken {
+            return;
+        }
+        history.taken = tick;
+        let Some(version) = version else { return history.versions.clear() };
+        let start = version.start.0 as f64;
+        let mut shown = Shown { version, fade: (start - playback.interval, start) };
+        if let Some(last) = history.versions.last() {
+            if last.version.raw == shown.version.raw
+                && (!layout.moves || last.version.start == shown.version.start)
+            {
+                return;
+            }
+            if shown.fade.0 < playback.drawn {
+                shown.fade = (playback.drawn, playback.drawn + playback.mend);
+            }
+            let snap = schema.kinds()[self.kind].snap_distance();
+            let jumps = |(index, field): (usize, &super::trajectory::FieldLayout)| match (
+                &field.ty,
+                last.value(layout, index, start),
+                shown.value(layout, index, start),
+            ) {
+                (FieldType::Number { .. }, Value::Number(old), Value::Number(new)) => {
+                    field.slope.is_some() && (new - old).abs() > snap
+                }
+                _ => false,
+            };
+            if layout.fields.iter().enumerate().any(jumps) {
+                shown.fade = (start, start);
+            }
+        }
+        history.versions.push(shown);
+        let settled = history.versions.iter().rposition(|shown| shown.fade.1 <= playback.drawn).unwrap_or(0);
+        history.versions.drain(..settled.max(history.versions.len().saturating_sub(MAX_VERSIONS)));
+    }
+
+    fn add<'a>(&self, out: &'a mut Entities) -> &'a mut Entity {
+        let entity = out.add_by_index(self.kind, self.id);
+        entity.owner = self.owner;
+        entity
+    }
+
+    /// Adds the entity as the newest versions have it at `tick`.
+    pub fn newest(&self, tick: Tick, layout: &KindLayout, out: &mut Entities) {
+        let entity = self.add(out);
+        for (history, layout) in self.groups.iter().zip(&layout.groups) {
+            let value = |index| {
+                history.versions.last().map_or(Value::Hidden, |last| last.value(layout, index, tick.0 as f64))
+            };
+            entity.values.extend((0..layout.fields.len()).map(value));
+        }
+    }
+
+    /// Adds the entity as it is drawn at `time`: numbers glide from version to version, and the
+    /// other values switch at their version's tick.
+    pub fn sample(&self, time: f64, layout: &KindLayout, out: &mut Entities) {
+        let entity = self.add(out);
+        for (history, layout) in self.groups.iter().zip(&layout.groups) {
+            let settled = history.versions.iter().rposition(|shown| shown.fade.1 <= time).unwrap_or(0);
+            for (index, field) in layout.fields.iter().enumerate() {
+                let mut versions = history.versions[settled..].iter();
+                let first = versions.next().map_or(Value::Hidden, |base| base.value(layout, index, time));
+                entity.values.push(versions.filter(|next| next.fade.0 < time).fold(
+                    first,
+                    |value, next| match (value, next.value(layout, index, time)) {
+                        (Value::Number(from), Value::Number(to)) => {
+                            let share = ((time - next.fade.0) / (next.fade.1 - next.fade.0)) as f32;
+                            Value::Number(blend(from, to, share, matches!(field.ty, FieldType::Angle { .. })))
+                        }
+                        (_, new) if next.version.start.0 as f64 <= time => new,
+                        (old, _) => old,
+                    },
+                ));
+            }
+        }
+    }
+}
+
+/// The angle in −π..π that points the same way.
+pub fn wrap_angle(angle: f32) -> f32 {
+    (angle + PI).rem_euclid(TAU) - PI
+}
+
+/// The value `share` of the way from `from` to `to`. An angle goes the short way round.
+pub fn blend(from: f32, to: f32, share: f32, is_angle: bool) -> f32 {
+    if is_angle { wrap_angle(from + wrap_angle(to - from) * share) } else { from + (to - from) * share }
+}

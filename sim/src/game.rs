@@ -1,0 +1,138 @@
+//! The trait that a game implements, and the description that it gives of itself.
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::{Bot, Entities, Focus, Frame, Input, Kind, Outcome, Seat, Seed, SyncMode, Team, Tick, TickRate};
+
+/// A game's whole state, and the rules by which it changes.
+///
+/// Nothing but the config, the seed and the frames may reach the state: no clock, no I/O, no other
+/// randomness, no hash-map order and no platform maths (see [`maths`](crate::maths)). Everything
+/// that affects later ticks must be serialised.
+pub trait Game: Clone + Serialize + DeserializeOwned + Send + 'static {
+    /// The name that clients ask for.
+    const NAME: &'static str;
+    /// Raise it whenever the same frames would give another state.
+    const RULES_VERSION: u32 = 1;
+
+    /// A room's settings: a struct whose fields are the game's options, or `()`.
+    type Config: Default + Serialize + DeserializeOwned + Send + Sync + 'static;
+    /// What a player holds from tick to tick, or `()`.
+    type Input: Input;
+    /// A one-off action, or `()`.
+    type Command: Serialize + DeserializeOwned;
+    /// Something that happened, or `()`.
+    type Event: Serialize;
+
+    /// Checks a config and describes the room that it asks for. Clients choose configs, so refuse
+    /// what [`Self::new`] could not build, in words that name the option.
+    fn setup(config: &Self::Config) -> Result<Setup, String>;
+
+    /// The state at tick 0, with every seat empty.
+    fn new(config: &Self::Config, seed: Seed) -> Self;
+
+    /// Advances to the frame's tick.
+    fn step(&mut self, frame: &Frame<'_, Self>, out: &mut Outcome<'_, Self>);
+
+    /// Lists what there is to see.
+    fn publish(&self, _entities: &mut Entities) {}
+
+    /// In `snapshots` sync, moves a seat's [predicted](Kind::predicted) entities on to `tick`, as
+    /// [`Self::step`] will if nobody interferes. It may add entities, such as shots, under the ids
+    /// that the server will give them. `self` is a new game of the same config and another seed: use
+    /// it for the scenery.
+    fn predict(&self, _own: &mut Entities, _seat: Seat, _tick: Tick, _input: &Self::Input) {}
+
+    /// The circle that a seat cares about; `None` for everything.
+    fn focus(&self, _seat: Seat) -> Option<Focus> {
+        None
+    }
+
+    /// The team whose events and fields a seat receives.
+    fn team(&self, _seat: Seat) -> Option<Team> {
+        None
+    }
+
+    /// Whether a new player may take this empty seat now.
+    fn is_open(&self, _seat: Seat) -> bool {
+        true
+    }
+
+    /// In a turn-based game, all that a seat (or, for `None`, a spectator) may know.
+    fn view(&self, _viewer: Option<Seat>) -> serde_json::Value {
+        serde_json::Value::Null
+    }
+
+    /// In a turn-based game, the tick at which to step even if nothing arrives.
+    fn next_deadline(&self) -> Option<Tick> {
+        None
+    }
+
+    /// Plays one tick as a synthetic player, for load tests, determinism tests and filling seats.
+    fn bot(_bot: &mut Bot<'_, Self>) {}
+}
+
+/// The shape of a room: its seats, its pace and its entities.
+#[derive(Clone, Debug)]
+pub struct Setup {
+    pub(crate) seats: u16,
+    pub(crate) kinds: Vec<Kind>,
+    pub(crate) tick_rate: TickRate,
+    pub(crate) snapshot_rate: u16,
+    /// `None` for a turn-based game.
+    pub(crate) sync: Option<SyncMode>,
+    pub(crate) players_to_start: u16,
+    pub(crate) secrets: bool,
+}
+
+impl Setup {
+    /// A game that steps on every tick: by default 60 a second, with 30 snapshots.
+    pub fn real_time(seats: u16, kinds: impl IntoIterator<Item = Kind>) -> Self {
+        Self {
+            seats,
+            kinds: kinds.into_iter().collect(),
+            tick_rate: TickRate(60),
+            snapshot_rate: 30,
+            sync: Some(SyncMode::Snapshots),
+            players_to_start: 1,
+            secrets: false,
+        }
+    }
+
+    /// A game that steps only when something arrives or a deadline passes, and sends each seat its
+    /// [view](Game::view). Its ticks are milliseconds.
+    pub fn turn_based(seats: u16) -> Self {
+        Self { sync: None, tick_rate: TickRate(1000), players_to_start: seats, ..Self::real_time(seats, []) }
+    }
+
+    /// Sets the ticks per second.
+    pub fn tick_rate(mut self, rate: TickRate) -> Self {
+        self.tick_rate = rate;
+        self
+    }
+
+    /// Sets the snapshots per second. They go out every whole number of ticks.
+    pub fn snapshot_rate(mut self, per_second: u16) -> Self {
+        self.snapshot_rate = per_second;
+        self
+    }
+
+    /// Sets the sync mode of real-time rooms that ask for none.
+    pub fn default_sync(mut self, mode: SyncMode) -> Self {
+        self.sync = self.sync.and(Some(mode));
+        self
+    }
+
+    /// Makes a quick match wait for this many players.
+    pub fn players_to_start(mut self, players: u16) -> Self {
+        self.players_to_start = players;
+        self
+    }
+
+    /// Declares that players must not learn the whole state, which rules out `inputs` sync.
+    pub fn with_secrets(mut self) -> Self {
+        self.secrets = true;
+        self
+    }
+}

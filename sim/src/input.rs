@@ -1,0 +1,104 @@
+//! A game's typed input, and its conversion to and from the packed form.
+
+use std::ops::RangeInclusive;
+
+use tickwire_proto::SchemaError;
+use tickwire_proto::input::{InputSchema, PackedInput};
+
+use crate::{Field, Value};
+
+/// What a player holds from tick to tick. The default value is a player who touches nothing.
+///
+/// ```
+/// use tickwire_sim::{Fields, Input};
+///
+/// #[derive(Clone, Default)]
+/// struct Controls { steer: f32, jump: bool }
+///
+/// impl Input for Controls {
+///     fn fields(&mut self, fields: &mut Fields<'_>) {
+///         fields.number("steer", &mut self.steer, -1.0..=1.0, 0.01);
+///         fields.button("jump", &mut self.jump);
+///     }
+/// }
+/// ```
+pub trait Input: Clone + Default + Send + 'static {
+    /// Names each field, always in the same order. Together they may take 64 bits.
+    fn fields(&mut self, fields: &mut Fields<'_>);
+}
+
+impl Input for () {
+    fn fields(&mut self, _: &mut Fields<'_>) {}
+}
+
+enum Pass<'a> {
+    Describe(&'a mut Vec<(Field, Value)>),
+    Pack(&'a InputSchema, &'a mut PackedInput),
+    Unpack(&'a InputSchema, PackedInput),
+}
+
+/// Receives an [`Input`]'s fields. Whatever a client sends, a game sees only values in range.
+pub struct Fields<'a> {
+    pass: Pass<'a>,
+    index: usize,
+}
+
+impl Fields<'_> {
+    /// Returns the value to store, when unpacking.
+    fn visit(&mut self, field: impl FnOnce() -> Field, value: Value) -> Value {
+        self.index += 1;
+        match &mut self.pass {
+            Pass::Describe(fields) => fields.push((field(), value)),
+            Pass::Pack(schema, packed) => **packed = schema.set(**packed, self.index - 1, &value),
+            Pass::Unpack(schema, packed) => return schema.get(*packed, self.index - 1),
+        }
+        Value::Hidden
+    }
+
+    /// A real number, in whole multiples of `step`.
+    pub fn number(&mut self, name: &str, value: &mut f32, range: RangeInclusive<f32>, step: f64) {
+        if let Value::Number(number) = self.visit(|| Field::number(name, range, step), (*value).into()) {
+            *value = number;
+        }
+    }
+
+    /// An angle in radians, in `bits` bits.
+    pub fn angle(&mut self, name: &str, value: &mut f32, bits: u8) {
+        if let Value::Number(angle) = self.visit(|| Field::angle(name, bits), (*value).into()) {
+            *value = angle;
+        }
+    }
+
+    /// A whole number.
+    pub fn integer(&mut self, name: &str, value: &mut i64, range: RangeInclusive<i64>) {
+        if let Value::Integer(integer) = self.visit(|| Field::integer(name, range), (*value).into()) {
+            *value = integer;
+        }
+    }
+
+    /// A button. Each press reaches the game exactly once, however short it was and even if late.
+    pub fn button(&mut self, name: &str, value: &mut bool) {
+        if let Value::Flag(down) = self.visit(|| Field::flag(name), (*value).into()) {
+            *value = down;
+        }
+    }
+}
+
+pub(crate) fn describe<I: Input>() -> Result<InputSchema, SchemaError> {
+    let mut fields = Vec::new();
+    I::default().fields(&mut Fields { pass: Pass::Describe(&mut fields), index: 0 });
+    InputSchema::new(fields)
+}
+
+/// The packed form of an input, clamped and rounded as the server will see it.
+pub fn pack_input<I: Input>(schema: &InputSchema, input: &I) -> PackedInput {
+    let mut packed = schema.neutral();
+    input.clone().fields(&mut Fields { pass: Pass::Pack(schema, &mut packed), index: 0 });
+    packed
+}
+
+pub(crate) fn unpack<I: Input>(schema: &InputSchema, packed: PackedInput) -> I {
+    let mut input = I::default();
+    input.fields(&mut Fields { pass: Pass::Unpack(schema, packed), index: 0 });
+    input
+}

@@ -1,0 +1,77 @@
+//! Rapier as part of a game's state.
+
+use std::ops::{Deref, DerefMut};
+
+use rapier2d::prelude::{Collider, PhysicsWorld, RigidBody, RigidBodyHandle, Vector};
+use serde::{Deserialize, Serialize};
+
+use crate::EntityId;
+
+/// A Rapier world with a fixed timestep that can be cloned and saved. It dereferences to
+/// [`PhysicsWorld`]: call `step` once or more in each of the game's steps.
+#[derive(Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Physics(PhysicsWorld);
+
+impl Physics {
+    /// An empty world, each of whose steps takes `dt` seconds.
+    pub fn new(gravity: Vector, dt: f32) -> Self {
+        let mut world = PhysicsWorld { gravity, ..PhysicsWorld::default() };
+        world.integration_parameters.dt = dt;
+        Self(world)
+    }
+
+    /// Adds a body that stands for an entity, so that a desync report can name it. It takes the
+    /// `user_data` of the body and the collider for that.
+    pub fn spawn(
+        &mut self,
+        id: EntityId,
+        body: impl Into<RigidBody>,
+        collider: impl Into<Collider>,
+    ) -> RigidBodyHandle {
+        let (mut body, mut collider) = (body.into(), collider.into());
+        body.user_data = u128::from(id.0) + 1;
+        collider.user_data = body.user_data;
+        self.0.insert(body, collider).0
+    }
+
+    /// The entity of a collider made by [`Self::spawn`].
+    pub fn entity_of(collider: &Collider) -> Option<EntityId> {
+        u32::try_from(collider.user_data.checked_sub(1)?).ok().map(EntityId)
+    }
+}
+
+/// Copies what a keyframe holds. The pipelines hold only scratch space and caches, and start afresh.
+impl Clone for Physics {
+    fn clone(&self) -> Self {
+        Self(PhysicsWorld {
+            gravity: self.gravity,
+            integration_parameters: self.integration_parameters,
+            islands: self.islands.clone(),
+            broad_phase: self.broad_phase.clone(),
+            narrow_phase: self.narrow_phase.clone(),
+            bodies: self.bodies.clone(),
+            colliders: self.colliders.clone(),
+            impulse_joints: self.impulse_joints.clone(),
+            multibody_joints: self.multibody_joints.clone(),
+            soft_bodies: self.soft_bodies.clone(),
+            physics_pipeline: Default::default(),
+            collision_pipeline: Default::default(),
+            ccd_solver: Default::default(),
+        })
+    }
+}
+
+impl Deref for Physics {
+    type Target = PhysicsWorld;
+
+    fn deref(&self) -> &PhysicsWorld {
+        &self.0
+    }
+}
+
+impl DerefMut for Physics {
+    fn deref_mut(&mut self) -> &mut PhysicsWorld {
+        &mut self.0
+    }
+}

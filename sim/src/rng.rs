@@ -1,0 +1,78 @@
+//! Seeded randomness that is the same on every platform and cannot be guessed from its output.
+
+use std::fmt;
+
+use rand_chacha::ChaCha12Rng;
+use rand_chacha::rand_core::{Rng as _, SeedableRng};
+use serde::{Deserialize, Serialize};
+
+/// The 256 bits from which all of a match's chance follows. It is a secret while the match runs.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Seed(pub [u8; 32]);
+
+/// A seed for tests and tools, where nobody gains by guessing it.
+impl From<u64> for Seed {
+    fn from(number: u64) -> Self {
+        let mut bytes = [0; 32];
+        bytes[..8].copy_from_slice(&number.to_le_bytes());
+        Self(bytes)
+    }
+}
+
+impl fmt::Debug for Seed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Seed(..)")
+    }
+}
+
+/// A ChaCha12 generator that is saved with the state.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Rng(ChaCha12Rng);
+
+impl Rng {
+    /// A generator at the start of the seed's sequence.
+    pub fn new(seed: Seed) -> Self {
+        Self(ChaCha12Rng::from_seed(seed.0))
+    }
+
+    /// A seed for another generator.
+    pub fn seed(&mut self) -> Seed {
+        let mut seed = Seed::default();
+        self.0.fill_bytes(&mut seed.0);
+        seed
+    }
+
+    /// A whole number below `bound`, each as likely as the next; 0 if `bound` is 0.
+    pub fn below(&mut self, bound: u64) -> u64 {
+        let Some(uneven) = bound.wrapping_neg().checked_rem(bound) else { return 0 };
+        loop {
+            let product = u128::from(self.0.next_u64()) * u128::from(bound);
+            if product as u64 >= uneven {
+                return (product >> 64) as u64;
+            }
+        }
+    }
+
+    /// A number from `low` up to `high`.
+    pub fn between(&mut self, low: f32, high: f32) -> f32 {
+        low + (high - low) * ((self.0.next_u32() >> 8) as f32 / (1 << 24) as f32)
+    }
+
+    /// True with the given probability.
+    pub fn chance(&mut self, probability: f32) -> bool {
+        self.between(0.0, 1.0) < probability
+    }
+
+    /// Puts `items` in an order that is as likely as any other.
+    pub fn shuffle<T>(&mut self, items: &mut [T]) {
+        for last in (1..items.len()).rev() {
+            items.swap(last, self.below(last as u64 + 1) as usize);
+        }
+    }
+}
+
+impl fmt::Debug for Rng {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Rng(..)")
+    }
+}

@@ -1,0 +1,184 @@
+//! A running match: the state that frames advance.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use tickwire_proto::frame::Entry;
+use tickwire_proto::input::PackedInput;
+
+use crate::diff::Search;
+use crate::keyframe::{self, KeyframeError};
+use crate::state::{AnyState, RoomState};
+use crate::{
+    Difference, Entities, Focus, Game, MatchResult, Player, Report, Rules, Seat, Seed, Team, Tick, Value,
+};
+
+/// The whole state of a match at one tick: the game's, and the roster with each seat's held input.
+pub struct World {
+    rules: Rules,
+    state: Box<dyn AnyState>,
+}
+
+impl World {
+    /// A match at tick 0.
+    pub fn new(rules: &Rules, seed: Seed) -> Self {
+        Self::starting_at(rules, seed, Tick(0))
+    }
+
+    /// A new match whose first state is numbered `tick`, to try a game at the tick numbers of a room
+    /// that has run for a long time.
+    pub fn starting_at(rules: &Rules, seed: Seed, tick: Tick) -> Self {
+        let room = RoomState { tick, players: vec![None; rules.schema().seats().into()], result: None };
+        Self { rules: rules.clone(), state: rules.config().create(seed, room) }
+    }
+
+    /// Loads what [`Self::keyframe`] saved under the same rules.
+    pub fn load(rules: &Rules, keyframe: &[u8]) -> Result<Self, KeyframeError> {
+        let state = rules.config().load(&keyframe::decompress(keyframe, usize::MAX)?)?;
+        if state.room().tick > Tick::MAX || state.room().players.len() != usize::from(rules.schema().seats())
+        {
+            return Err(KeyframeError(
+                "has a tick or a number of seats that this room cannot have".to_owned(),
+            ));
+        }
+        Ok(Self { rules: rules.clone(), state })
+    }
+
+    /// The game and its config.
+    pub fn rules(&self) -> &Rules {
+        &self.rules
+    }
+
+    /// The tick of this state.
+    pub fn tick(&self) -> Tick {
+        self.state.room().tick
+    }
+
+    /// A seat's occupant.
+    pub fn player(&self, seat: Seat) -> Option<&Player> {
+        self.state.room().players.get(seat.index())?.as_ref()
+    }
+
+    /// How the match ended, if it has.
+    pub fn result(&self) -> Option<&MatchResult> {
+        self.state.room().result.as_ref()
+    }
+
+    /// The game's own state, if it is a `G`.
+    pub fn game<G: Game>(&self) -> Option<&G> {
+        self.state.game().downcast_ref()
+    }
+
+    /// Steps to `tick`: the next one, or in a turn-based game any later one.
+    pub fn step(&mut self, tick: Tick, entries: &[Entry]) -> Report {
+        self.state.step(self.rules.schema().input(), tick, entries)
+    }
+
+    /// Replaces the contents of `entities` with what the game publishes.
+    pub fn publish(&self, entities: &mut Entities) {
+        entities.clear();
+        self.state.publish(entities);
+    }
+
+    /// What the game publishes, in a new list.
+    pub fn entities(&self) -> Entities {
+        let mut entities = Entities::new(self.rules.schema());
+        self.publish(&mut entities);
+        entities
+    }
+
+    /// [`Game::predict`].
+    pub fn predict(&self, own: &mut Entities, seat: Seat, tick: Tick, input: PackedInput) {
+        self.state.predict(self.rules.schema().input(), own, seat, tick, input);
+    }
+
+    /// [`Game::focus`].
+    pub fn focus(&self, seat: Seat) -> Option<Focus> {
+        self.state.focus(seat)
+    }
+
+    /// [`Game::team`].
+    pub fn team(&self, seat: Seat) -> Option<Team> {
+        self.state.team(seat)
+    }
+
+    /// [`Game::is_open`].
+    pub fn is_open(&self, seat: Seat) -> bool {
+        self.state.is_open(seat)
+    }
+
+    /// [`Game::view`].
+    pub fn view(&self, viewer: Option<Seat>) -> serde_json::Value {
+        self.state.view(viewer)
+    }
+
+    /// [`Game::next_deadline`]; `None` once the match is over.
+    pub fn next_deadline(&self) -> Option<Tick> {
+        self.state.next_deadline().filter(|_| self.result().is_none())
+    }
+
+    /// The whole state, serialised and compressed. It holds the game's secrets.
+    pub fn keyframe(&self) -> Vec<u8> {
+        keyframe::compress(&self.state.save())
+    }
+
+    /// A hash of the whole serialised state.
+    pub fn checksum(&self) -> u64 {
+        xxhash_rust::xxh3::xxh3_64(&self.state.save())
+    }
+
+    /// Where this state differs from another peer's keyframe, which need not be trusted. The list is
+    /// capped, and ends where the two stop having the same shape.
+    pub fn diff_keyframe(&self, keyframe: &[u8]) -> Result<Vec<Difference>, KeyframeError> {
+        let other = keyframe::decompress(keyframe, 2 * self.state.save().len() + 1024)?;
+        Ok(self.diff_state(&other))
+    }
+
+    fn diff_state(&self, other: &[u8]) -> Vec<Difference> {
+        self.state.walk(other, Search::Differences).into_iter().map(|finding| finding.difference).collect()
+    }
+
+    /// Where this state differs from another: first in published fields, then in the serialised state.
+    pub fn diff(&self, other: &Self) -> Vec<Difference> {
+        let (ours, theirs) = (self.entities(), other.entities());
+        let mut pairs: BTreeMap<_, _> =
+            ours.iter().map(|entity| (entity.id(), (Some(entity), None))).collect();
+        for entity in theirs.iter() {
+            pairs.entry(entity.id()).or_default().1 = Some(entity);
+        }
+        let differs = |left: &Value, right: &Value| match (left, right) {
+            (Value::Number(left), Value::Number(right)) => left.to_bits() != right.to_bits(),
+            _ => left != right,
+        };
+        let published =
+            pairs.into_values().flat_map(|(left, right)| Difference::between(left, right, differs));
+        published.chain(self.diff_state(&other.state.save())).collect()
+    }
+
+    /// Flips the lowest bit of one body's position, to prove that a determinism check can fail. It
+    /// prefers a body that is an entity; in a game without bodies it takes the first `f32`. Returns
+    /// whether it found one.
+    pub fn inject_fault(&mut self) -> bool {
+        let mut bytes = self.state.save();
+        let bodies = self.state.walk(&bytes, Search::BodyPositions);
+        let body = bodies.iter().find(|body| body.difference.entity.is_some()).or(bodies.first());
+        let offset = body
+            .map(|body| body.offset)
+            .or_else(|| Some(self.state.walk(&bytes, Search::Floats).first()?.offset));
+        let Some(offset) = offset else { return false };
+        bytes[offset] ^= 1;
+        self.rules.config().load(&bytes).map(|state| self.state = state).is_ok()
+    }
+}
+
+impl Clone for World {
+    fn clone(&self) -> Self {
+        Self { rules: self.rules.clone(), state: self.state.duplicate() }
+    }
+}
+
+impl fmt::Debug for World {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "World({} at tick {})", self.rules.game().name(), self.tick())
+    }
+}
