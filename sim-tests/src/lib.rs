@@ -1,1 +1,3 @@
-//! x
+//! A virtual network.
+mod link;
+pub use link::{Link, Pipe};

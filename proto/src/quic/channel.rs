@@ -136,6 +136,20 @@ impl Channel {
         }
     }
 
+    /// Replaces the contents of `packet` with the next UDP packet, and returns where it goes.
+    ///
+    /// Timers run only once there is nothing else to send. A datagram that goes out first carries the
+    /// pending acks and pushes the probe timer back, so a peer that sends at a steady pace and calls
+    /// this only then never spends a packet on either.
+    pub fn poll_transmit(&mut self, now: Instant, packet: &mut Vec<u8>) -> Option<quinn_proto::Transmit> {
+        packet.clear();
+        self.connection.poll_transmit(now, 1, packet).or_else(|| {
+            self.connection.poll_timeout().filter(|&due| due <= now)?;
+            self.connection.handle_timeout(now);
+            self.connection.poll_transmit(now, 1, packet)
+        })
+    }
+
     /// Ends the connection and tells the peer why.
     pub fn close(&mut self, now: Instant, reason: &Reason) {
         let mut text = reason.to_string();

@@ -1,0 +1,79 @@
+//! In `snapshots` sync: the client's own entities, run ahead of the server and reconciled with it.
+
+use tickwire_proto::snapshot::Replica;
+use tickwire_sim::{Entities, Rules, Seat, Seed, Tick, Timestamp, World};
+
+use crate::inputs::OwnInputs;
+use crate::smoothing::Smoother;
+
+pub(crate) struct Prediction {
+    scenery: World,
+    /// The tick of the snapshot that the guess starts from.
+    pub base: Tick,
+    tick: Tick,
+    own: Vec<(Seat, Entities)>,
+    scratch: Entities,
+    smoother: Smoother,
+}
+
+impl Prediction {
+    pub fn new(rules: &Rules) -> Self {
+        Self {
+            scenery: World::new(rules, Seed::default()),
+            base: Tick(0),
+            tick: Tick(0),
+            own: Vec::new(),
+            scratch: Entities::new(rules.schema()),
+            smoother: Smoother::default(),
+        }
+    }
+
+    fn run(scenery: &World, own: &mut Entities, seat: Seat, after: Tick, through: Tick, inputs: &OwnInputs) {
+        for tick in (after.0 + 1..=through.0).map(Tick) {
+            scenery.predict(own, seat, tick, inputs.held(seat, tick).input);
+        }
+    }
+
+    pub fn advance(&mut self, now: Timestamp, inputs: &OwnInputs) {
+        self.smoother.fade(now);
+        for (seat, own) in &mut self.own {
+            Self::run(&self.scenery, own, *seat, self.tick, inputs.closed, inputs);
+        }
+        self.tick = self.tick.max(inputs.closed);
+    }
+
+    /// Starts again from the replica's newest tick and replays the inputs since. Returns the correction.
+    pub fn reconcile(&mut self, replica: &Replica, seats: &[Seat], inputs: &OwnInputs) -> Option<f32> {
+        self.base = replica.tick();
+        let comparable = self.tick >= self.base;
+        self.tick = inputs.closed.max(self.base);
+        let mut correction = None;
+        for (index, &seat) in seats.iter().enumerate() {
+            if self.own.get(index).is_none_or(|own| own.0 != seat) {
+                self.own.truncate(index);
+                self.own.push((seat, Entities::new(self.scenery.rules().schema())));
+            }
+            let own = &mut self.own[index].1;
+            std::mem::swap(own, &mut self.scratch);
+            own.clear();
+            replica.predicted_by(seat, own);
+            Self::run(&self.scenery, own, seat, self.base, self.tick, inputs);
+            if comparable && let Some(moved) = self.smoother.correct(&self.scratch, own) {
+                correction = Some(moved.max(correction.unwrap_or(0.0)));
+            }
+        }
+        correction
+    }
+
+    /// Draws the own entities at `time`, on their way to a next tick made with the input held now.
+    /// That is why they answer on the very frame of an input, at any frame rate.
+    pub fn draw(&mut self, time: f64, inputs: &OwnInputs, out: &mut Entities) {
+        let share = (time - self.tick.0 as f64).clamp(0.0, 1.0) as f32;
+        for (seat, own) in &self.own {
+            self.scratch.clear();
+            for entity in own.iter() { self.scratch.push(entity); }
+            Self::run(&self.scenery, &mut self.scratch, *seat, self.tick, self.tick + 1, inputs);
+            self.smoother.draw(own, &self.scratch, share, out);
+        }
+    }
+}

@@ -1,0 +1,193 @@
+//! A client on QUIC packets: it dials, and dials again when the connection is lost. Does no I/O.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use bytes::BytesMut;
+use quinn_proto::{DatagramEvent, Endpoint, EndpointConfig, RandomConnectionIdGenerator};
+use tickwire_proto::quic::{Channel, Incoming, Origin};
+use tickwire_sim::{Code, Reason, Rng, Seed, Timestamp};
+
+use super::Target;
+use crate::Client;
+
+const FIRST_HANDSHAKE: Duration = Duration::from_secs(5);
+const LATER_HANDSHAKE: Duration = Duration::from_secs(2);
+/// A real-time server is never silent for this long.
+const SILENCE: Duration = Duration::from_millis(1500);
+const REDIAL_PAUSE: Duration = Duration::from_millis(250);
+/// Longer than a server holds a seat by default.
+const GIVE_UP: Duration = Duration::from_secs(45);
+/// For this long after bulk on the stream, acks and retransmissions do not wait for the next datagram.
+const EAGER: Duration = Duration::from_millis(500);
+
+struct Line {
+    endpoint: Endpoint,
+    channel: Channel,
+    /// When to give up on the handshake; `None` once it is done.
+    deadline: Option<Timestamp>,
+    heard_at: Timestamp,
+    eager_until: Timestamp,
+}
+
+/// A [`Client`] and the QUIC connection that carries it. The caller moves the UDP packets.
+pub struct Dialer {
+    client: Client,
+    target: Target,
+    origin: Origin,
+    rng: Option<Rng>,
+    line: Option<Line>,
+    dial_at: Option<Timestamp>,
+    /// Since when the client has been without a working connection.
+    lost_at: Option<Timestamp>,
+    flushing: bool,
+}
+
+impl Dialer {
+    /// A dialer that dials on its first [`Self::advance`].
+    pub fn new(target: Target, client: Client) -> Self {
+        let origin = Origin(Instant::now());
+        Self { client, target, origin, rng: None, line: None, dial_at: Some(Timestamp::ZERO), lost_at: None, flushing: false }
+    }
+
+    /// Makes QUIC's own choices repeatable, for tests. Keys still come from the system.
+    pub fn seeded(mut self, seed: Seed) -> Self {
+        self.rng = Some(Rng::new(seed));
+        self
+    }
+
+    /// The client.
+    pub fn client(&self) -> &Client {
+        &self.client
+    }
+
+    /// The client, to play with.
+    pub fn client_mut(&mut self) -> &mut Client {
+        &mut self.client
+    }
+
+    fn dial(&mut self, now: Timestamp) {
+        let mut config = EndpointConfig::default();
+        // A client has its socket to itself, so the server's packets need no connection id.
+        config.cid_generator(|| Box::new(RandomConnectionIdGenerator::new(0)));
+        let mut endpoint = Endpoint::new(Arc::new(config), None, false, self.rng.as_mut().map(|rng| rng.seed().0));
+        let (instant, Target { address, host, config }) = (self.origin.instant(now), &self.target);
+        match endpoint.connect(instant, config.clone(), *address, host) {
+            Ok((handle, connection)) => {
+                let deadline = Some(now + if self.lost_at.is_some() { LATER_HANDSHAKE } else { FIRST_HANDSHAKE });
+                let channel = Channel::new(instant, handle, connection);
+                self.line = Some(Line { endpoint, channel, deadline, heard_at: now, eager_until: now });
+            }
+            Err(error) => self.lose(now, Code::TRANSPORT.because(error.to_string())),
+        }
+    }
+
+    /// Drops the connection without a word: the seats are to be held, not given up.
+    fn lose(&mut self, now: Timestamp, reason: Reason) {
+        let was_up = self.line.take().is_some_and(|line| line.deadline.is_none());
+        let may_retry = now - *self.lost_at.get_or_insert(now) < GIVE_UP;
+        let pause = if was_up { Duration::ZERO } else { REDIAL_PAUSE };
+        self.dial_at = self.client.handle_disconnected(reason, may_retry).then_some(now + pause);
+    }
+
+    /// The socket reports that nothing listens at the server's address. Anyone on the path can forge
+    /// that, so it ends only a handshake.
+    pub fn handle_unreachable(&mut self, now: Timestamp, error: &std::io::Error) {
+        if self.line.as_ref().is_some_and(|line| line.deadline.is_some()) {
+            self.lose(now, Code::UNREACHABLE.because(format!("no server answers at {}: {error}", self.target.address)));
+        }
+    }
+
+    /// Takes a UDP packet from the server.
+    pub fn handle_packet(&mut self, now: Timestamp, packet: &[u8]) {
+        let Some(line) = &mut self.line else { return };
+        let event = line.endpoint.handle(self.origin.instant(now), self.target.address, None, None, BytesMut::from(packet), &mut Vec::new());
+        if let Some(DatagramEvent::ConnectionEvent(_, event)) = event {
+            line.channel.connection.handle_event(event);
+            self.receive(now);
+        }
+    }
+
+    fn receive(&mut self, now: Timestamp) {
+        let Some(line) = &mut self.line else { return };
+        line.channel.report_to(&mut line.endpoint);
+        while let Some(incoming) = line.channel.receive() {
+            line.heard_at = now;
+            match incoming {
+                Incoming::Connected => {
+                    line.deadline = None;
+                    self.client.handle_connected(now);
+                }
+                Incoming::Datagram(bytes) => self.client.handle_datagram(now, &bytes),
+                Incoming::Stream(bytes) => {
+                    self.lost_at = None;
+                    if bytes.len() > 800 {
+                        line.eager_until = now + EAGER;
+                    }
+                    self.client.handle_stream(now, &bytes);
+                }
+                Incoming::Lost(reason) if line.deadline.is_some() && reason.code == Code::TRANSPORT && reason.message.contains("certificate") => {
+                    let advice = "pin the server's key, or give the server a certificate that this system trusts";
+                    return self.lose(now, Code::TRANSPORT.because(format!("{}; {advice}", reason.message)));
+                }
+                Incoming::Lost(reason) => return self.lose(now, reason),
+            }
+        }
+    }
+
+    /// Does what is due at `now`. Follow it with [`Self::poll_transmit`] until that returns false.
+    pub fn advance(&mut self, now: Timestamp) {
+        if let Some(Line { deadline, heard_at, .. }) = self.line {
+            if deadline.is_some_and(|deadline| now >= deadline) {
+                let advice = "check the address, and that UDP is not blocked";
+                self.lose(now, Code::UNREACHABLE.because(format!("no server answers at {}; {advice}", self.target.address)));
+            } else if self.client.is_flowing() && now - heard_at > SILENCE {
+                self.lose(now, Code::TIMEOUT.because("the server has gone silent"));
+            }
+        }
+        if self.dial_at.take_if(|at| *at <= now).is_some() && self.client.closed().is_none() {
+            self.dial(now);
+        }
+        self.client.advance(now);
+    }
+
+    fn is_eager(&self, now: Timestamp) -> bool {
+        !self.client.is_flowing() || self.line.as_ref().is_some_and(|line| now < line.eager_until)
+    }
+
+    /// Replaces the contents of `packet` with the next UDP packet for the server, if there is one.
+    pub fn poll_transmit(&mut self, now: Timestamp, packet: &mut Vec<u8>) -> bool {
+        let (eager, instant) = (self.is_eager(now), self.origin.instant(now));
+        let (Some(line), outbox) = (&mut self.line, self.client.outbox()) else { return false };
+        if !self.flushing {
+            if !eager && outbox.datagrams.is_empty() && outbox.stream.is_empty() {
+                return false;
+            }
+            if outbox.stream.len() > 800 {
+                line.eager_until = now + EAGER;
+            }
+            if line.deadline.is_some() {
+                outbox.datagrams.clear();
+            }
+            line.channel.send(instant, outbox);
+        }
+        self.flushing = line.channel.poll_transmit(instant, packet).is_some();
+        if !self.flushing {
+            self.receive(now);
+        }
+        self.flushing
+    }
+
+    /// The latest time at which to call [`Self::advance`]; `None` once there is nothing left to do.
+    pub fn next_wake(&mut self, now: Timestamp) -> Option<Timestamp> {
+        if self.client.closed().is_some() {
+            return None;
+        }
+        let (eager, backlog) = (self.is_eager(now), !self.client.outbox().stream.is_empty());
+        let line = self.line.as_mut().map_or([None; 3], |line| {
+            let timer = line.channel.connection.poll_timeout().filter(|_| eager).map(|at| self.origin.timestamp(at));
+            [timer, line.deadline, backlog.then(|| now + Channel::FEED_INTERVAL)]
+        });
+        line.into_iter().chain([self.dial_at, self.client.next_wake(now)]).flatten().min()
+    }
+}

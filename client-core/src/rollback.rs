@@ -1,0 +1,257 @@
+//! In `inputs` sync: a confirmed world that follows the server's frames, and a predicted one that
+//! runs ahead on guesses and is rolled back when a frame differs from its guess.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use tickwire_proto::frame::{Entry, Span};
+use tickwire_proto::message::ClientMessage;
+use tickwire_proto::snapshot::Viewer;
+use tickwire_proto::{Epoch, ProtocolError};
+use tickwire_sim::{Entities, Report, Rules, Seat, Tick, Timestamp, World};
+
+use crate::events::Events;
+use crate::inputs::OwnInputs;
+use crate::smoothing::Smoother;
+use crate::{Event, Sample};
+
+/// The largest state that a client uploads for a desync report.
+const MAX_UPLOAD: usize = 240 << 10;
+/// Further behind than this many seconds, a keyframe is cheaper than the frames.
+const MAX_BACKLOG: u64 = 4;
+const MAX_GAP_EVENTS: usize = 1 << 14;
+
+fn viewer(world: &World, seats: &[Seat]) -> Viewer {
+    Viewer { seats: seats.to_vec(), teams: seats.iter().filter_map(|&seat| world.team(seat)).collect(), foci: Vec::new() }
+}
+
+fn heard<'a>(report: Report, world: &'a World, seats: &'a [Seat]) -> impl Iterator<Item = Arc<str>> + 'a {
+    report.events.into_iter().filter(move |(audience, _)| viewer(world, seats).is_in(*audience)).map(|(_, json)| json)
+}
+
+/// Replaces `out` with what `seats` may see of `world`.
+pub(crate) fn publish(world: &World, seats: &[Seat], out: &mut Entities) {
+    let viewer = viewer(world, seats);
+    world.publish(out);
+    out.retain(|entity| entity.hide_from(&viewer));
+}
+
+/// The frame that the server will confirm if nobody else does anything new.
+fn guess(world: &World, seats: &[Seat], inputs: &OwnInputs) -> Vec<Entry> {
+    let tick = world.tick() + 1;
+    let changes = seats.iter().filter_map(|&seat| {
+        let held = inputs.held(seat, tick);
+        (world.player(seat)?.held() != held).then_some(Entry::Input(seat, held))
+    });
+    let commands = inputs.commands.iter().filter(|(due, command)| {
+        *due <= tick && command.seat.and_then(|seat| world.player(seat)).is_some_and(|player| player.last_command() < command.seq)
+    });
+    changes.chain(commands.map(|(_, command)| Entry::Command(command.clone()))).collect()
+}
+
+struct Guessed {
+    world: World,
+    /// The guess for each tick after the confirmed one; `None` once one of them has proved wrong.
+    frames: Option<VecDeque<Vec<Entry>>>,
+}
+
+pub(crate) struct Rollback {
+    rules: Rules,
+    epoch: Epoch,
+    predicts: bool,
+    confirmed: Option<World>,
+    /// The frames that have come and are not yet stepped; `None` while a keyframe is awaited.
+    received: Option<Span>,
+    /// Events are confirmed up to this tick.
+    pub events_through: Tick,
+    /// The events of the ticks that the awaited keyframe skips.
+    gap_events: Vec<(Tick, Arc<str>)>,
+    predicted: Option<Guessed>,
+    /// The guess that `next` was made with; `None` if `current` and `next` are out of date.
+    previewed: Option<Vec<Entry>>,
+    current: Entities,
+    next: Entities,
+    smoother: Smoother,
+    pub request: Option<ClientMessage>,
+}
+
+impl Rollback {
+    pub fn new(rules: &Rules, epoch: Epoch, predicts: bool, events_through: Tick) -> Self {
+        Self {
+            rules: rules.clone(),
+            epoch,
+            predicts,
+            confirmed: None,
+            received: None,
+            events_through,
+            gap_events: Vec::new(),
+            predicted: None,
+            previewed: None,
+            current: Entities::new(rules.schema()),
+            next: Entities::new(rules.schema()),
+            smoother: Smoother::default(),
+            request: None,
+        }
+    }
+
+    pub fn confirmed(&self) -> Option<&World> {
+        self.confirmed.as_ref()
+    }
+
+    pub fn confirmed_mut(&mut self) -> Option<&mut World> {
+        self.confirmed.as_mut()
+    }
+
+    pub fn predicted(&self) -> Option<&World> {
+        self.predicted.as_ref().map(|guessed| &guessed.world).or(self.confirmed())
+    }
+
+    pub fn received_through(&self) -> Option<Tick> {
+        self.received.as_ref().map(|span| span.through)
+    }
+
+    fn ticks(&self, seconds: u64) -> u64 {
+        seconds * u64::from(self.rules.schema().tick_rate().0)
+    }
+
+    pub fn note_gap_event(&mut self, tick: Tick, json: Arc<str>) {
+        if tick > self.events_through && self.gap_events.len() < MAX_GAP_EVENTS {
+            self.gap_events.push((tick, json));
+        }
+    }
+
+    pub fn load(&mut self, keyframe: &[u8], events: &mut Events) -> Result<(), ProtocolError> {
+        let world = World::load(&self.rules, keyframe).map_err(|error| ProtocolError::new(error.to_string()))?;
+        self.gap_events.drain(..).for_each(|(tick, json)| events.confirm(tick, json));
+        events.stats.keyframes += 1;
+        events.push(Event::State(world.tick()));
+        (self.events_through, self.received) = (world.tick(), Some(Span::after(world.tick())));
+        self.confirmed = Some(world);
+        if let Some(guessed) = &mut self.predicted {
+            guessed.frames = None;
+        }
+        Ok(())
+    }
+
+    fn ask_for_keyframe(&mut self, mismatch: Option<Vec<u8>>) {
+        self.received = None;
+        self.request = Some(ClientMessage::NeedKeyframe { epoch: self.epoch, confirmed: self.events_through, mismatch });
+    }
+
+    /// Takes frames that may overlap those received, or lie ahead of them. Says whether any was new.
+    pub fn receive(&mut self, mut span: Span) -> bool {
+        let backlog = self.ticks(MAX_BACKLOG);
+        let Some(received) = &mut self.received else { return false };
+        if span.through.since(received.after) > backlog {
+            self.ask_for_keyframe(None);
+            return false;
+        }
+        // A span that leaves a gap has overtaken one on the stream. The server sends it again.
+        if span.after > received.through || span.through <= received.through {
+            return false;
+        }
+        span.forget_through(received.through);
+        received.through = span.through;
+        received.frames.append(&mut span.frames);
+        received.checksums.append(&mut span.checksums);
+        true
+    }
+
+    /// Brings both worlds as near to `target` as frames and guesses allow.
+    pub fn advance(&mut self, now: Timestamp, target: Tick, seats: &[Seat], inputs: &mut OwnInputs, events: &mut Events) {
+        self.smoother.fade(now);
+        self.confirm(target, seats, events);
+        let Some(confirmed) = &self.confirmed else { return };
+        let unseen = |seat, seq| confirmed.player(seat).is_none_or(|player| player.last_command() < seq);
+        inputs.commands.retain(|(_, command)| command.seat.is_some_and(|seat| unseen(seat, command.seq)));
+        if self.predicts {
+            self.predict(target.min(confirmed.tick() + self.ticks(2)), seats, inputs, events);
+        }
+    }
+
+    /// Steps at most half a second of frames, so that a backlog is spread over several calls.
+    fn confirm(&mut self, target: Tick, seats: &[Seat], events: &mut Events) {
+        let most = self.ticks(1).div_ceil(2);
+        let (Some(world), Some(received)) = (&mut self.confirmed, &mut self.received) else { return };
+        let through = received.through.min(target).min(world.tick() + most);
+        if through <= world.tick() {
+            return;
+        }
+        for tick in (world.tick().0 + 1..=through.0).map(Tick) {
+            let entries = received.entries(tick);
+            let report = world.step(tick, entries);
+            heard(report, world, seats).for_each(|json| events.confirm(tick, json));
+            self.events_through = tick;
+            if let Some(Guessed { frames, .. }) = &mut self.predicted
+                && frames.as_mut().and_then(VecDeque::pop_front).is_none_or(|guess| guess != entries)
+            {
+                *frames = None;
+            }
+            let Some(checksum) = received.checksum(tick) else { continue };
+            events.stats.checksums += 1;
+            if checksum != world.checksum() {
+                events.stats.desyncs += 1;
+                events.push(Event::Desync(tick));
+                let state = Some(world.keyframe()).filter(|state| state.len() <= MAX_UPLOAD);
+                return self.ask_for_keyframe(Some(state.unwrap_or_default()));
+            }
+        }
+        received.forget_through(through);
+        events.push(Event::State(through));
+    }
+
+    fn predict(&mut self, target: Tick, seats: &[Seat], inputs: &OwnInputs, events: &mut Events) {
+        let Some(confirmed) = &self.confirmed else { return };
+        let run = |guessed: &mut Guessed, through: Tick, events: &mut Events| {
+            while guessed.world.tick() < through {
+                let (tick, entries) = (guessed.world.tick() + 1, guess(&guessed.world, seats, inputs));
+                let report = guessed.world.step(tick, &entries);
+                heard(report, &guessed.world, seats).for_each(|json| events.predict(tick, json));
+                guessed.frames.get_or_insert_default().push_back(entries);
+            }
+        };
+        let mut guessed = match self.predicted.take() {
+            Some(guessed) if guessed.frames.is_some() => guessed,
+            wrong => {
+                self.previewed = None;
+                let mut guessed = Guessed { world: confirmed.clone(), frames: Some(VecDeque::new()) };
+                events.doubt();
+                if let Some(Guessed { world: old, .. }) = wrong.filter(|wrong| wrong.world.tick() > confirmed.tick()) {
+                    events.stats.rollbacks += 1;
+                    events.sample(Sample::Rollback(old.tick().since(confirmed.tick())));
+                    run(&mut guessed, old.tick(), events);
+                    old.publish(&mut self.current);
+                    guessed.world.publish(&mut self.next);
+                    self.smoother.correct(&self.current, &self.next);
+                }
+                guessed
+            }
+        };
+        if guessed.world.tick() < target {
+            self.previewed = None;
+            run(&mut guessed, target, events);
+        }
+        events.cancel_doubted();
+        self.predicted = Some(guessed);
+    }
+
+    /// Draws the world at `time`, on its way to a next tick that holds what the player does now.
+    pub fn draw(&mut self, time: f64, seats: &[Seat], inputs: &OwnInputs, out: &mut Entities) {
+        let Some(Guessed { world, .. }) = &self.predicted else {
+            return self.confirmed.iter().for_each(|world| publish(world, seats, out));
+        };
+        let tick = world.tick() + 1;
+        let entries = match &self.received {
+            Some(received) if received.after < tick && tick <= received.through => received.entries(tick).to_vec(),
+            _ => guess(world, seats, inputs),
+        };
+        if self.previewed.as_ref() != Some(&entries) {
+            let mut preview = world.clone();
+            preview.step(tick, &entries);
+            publish(world, seats, &mut self.current);
+            publish(&preview, seats, &mut self.next);
+            self.previewed = Some(entries);
+        }
+        self.smoother.draw(&self.current, &self.next, (time - world.tick().0 as f64).clamp(0.0, 1.0) as f32, out);
+    }
+}
