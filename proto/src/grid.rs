@@ -85,7 +85,7 @@ mod tests {
         let mut grid = Grid::default();
         grid.rebuild(points.iter().copied());
         for (centre, radius) in
-            [([0.0, 0.0], 30.0), ([100.0, 45.0], 7.5), ([-20.0, 90.0], 80.0), ([5.0, 5.0], 1e6)]
+            [([0.0, 0.0], 30.0), ([100.0, 40.0], 12.5), ([-20.0, 90.0], 80.0), ([5.0, 5.0], 1e6)]
         {
             let mut found = Vec::new();
             grid.within(centre, radius, |number, _| found.push(number));

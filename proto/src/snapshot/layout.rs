@@ -116,8 +116,10 @@ fn lay_out_kind(kind: &Kind, tag: u64, rate: TickRate) -> Result<KindLayout, Str
     if bytes > MAX_ENTITY_BYTES {
         return Err(format!("it can take {bytes} bytes, above the limit of {MAX_ENTITY_BYTES}; split it"));
     }
-    let axis =
-        |name| kind.field_index(name).filter(|&at| matches!(kind.fields[at].ty, FieldType::Number { .. }));
+    // Going by a private position would tell a client roughly where the entity is.
+    let is_public = |at: &usize| groups.iter().any(|group| group.public && group.range.contains(at));
+    let is_number = |at: &usize| matches!(kind.fields[*at].ty, FieldType::Number { .. });
+    let axis = |name| kind.field_index(name).filter(is_number).filter(is_public);
     let position = axis("x").zip(axis("y")).map(<[usize; 2]>::from).filter(|_| !kind.always);
     Ok(KindLayout { tag, groups, position })
 }

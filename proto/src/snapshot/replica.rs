@@ -1,5 +1,6 @@
 //! A client's copy of the entities, built from snapshots that may come late, twice or not at all.
 
+use std::cmp::Reverse;
 use std::collections::{HashMap, VecDeque};
 
 use super::layout::{GroupLayout, Tag};
@@ -130,7 +131,8 @@ impl Replica {
                     // An id lives in one slot at a time, so of two claims the older has ended.
                     match self.by_id.get(&id) {
                         Some(&other) if self.slots[other].turned > tick => return,
-                        Some(&other) => self.vacate(other, tick),
+                        // This says nothing of that slot's next entity, whose spawn may yet arrive.
+                        Some(&other) => self.retire(other, tick),
                         None => {}
                     }
                     self.by_id.insert(id, slot);
@@ -149,6 +151,10 @@ impl Replica {
 
     fn vacate(&mut self, slot: usize, tick: Tick) {
         self.slots[slot].turned = tick;
+        self.retire(slot, tick);
+    }
+
+    fn retire(&mut self, slot: usize, tick: Tick) {
         if let Some(track) = self.slots[slot].track.take() {
             self.by_id.remove(&track.id);
             if self.leaving.len() == MAX_LEAVING {
@@ -190,13 +196,17 @@ impl Replica {
 
     /// Adds the entities as they are drawn at `time`, in ticks, without those that `predicting` predict.
     pub fn sample(&self, time: f64, predicting: &[Seat], out: &mut Entities) {
+        let has_begun = |track: &Track| track.since.0 as f64 <= time;
         let replaced = |track: &Track| {
-            let successor = self.by_id.get(&track.id).and_then(|&slot| self.slots[slot].track.as_ref());
-            successor.is_some_and(|successor| successor.since.0 as f64 <= time)
+            self.by_id.get(&track.id).and_then(|&slot| self.slots[slot].track.as_ref()).is_some_and(has_begun)
         };
-        let leaving = self.leaving.iter().filter(|(end, track)| time < end.0 as f64 && !replaced(track));
-        for track in leaving.map(|(_, track)| track).chain(self.tracks()) {
-            if track.since.0 as f64 <= time && !self.is_predicted(track, predicting) {
+        let leaving = self.leaving.iter().filter(|(end, _)| time < end.0 as f64).map(|(_, track)| track);
+        let mut leaving: Vec<_> = leaving.filter(|track| has_begun(track) && !replaced(track)).collect();
+        // A despawn that came late can make two lives of one id overlap. The later one is drawn.
+        leaving.sort_unstable_by_key(|track| (track.id, Reverse(track.since)));
+        leaving.dedup_by_key(|track| track.id);
+        for track in leaving.into_iter().chain(self.tracks().filter(|track| has_begun(track))) {
+            if !self.is_predicted(track, predicting) {
                 track.sample(time, &self.schema.layout().kinds[track.kind], out);
             }
         }

@@ -35,10 +35,17 @@ struct Standing {
     held: bool,
     /// The client predicts from this entity, so every snapshot must leave it exact.
     predicted: bool,
+    /// The client may still have an earlier entity in the slot, and predict from that.
+    displaces_predicted: bool,
     queued: bool,
 }
 
 impl Standing {
+    /// Whether the slot goes first, and in every snapshot until it is acknowledged.
+    fn is_urgent(&self) -> bool {
+        self.predicted || self.displaces_predicted
+    }
+
     fn form(&self) -> Form {
         match self.visible {
             0 => Form::Despawn,
@@ -110,13 +117,12 @@ impl Sender {
     fn enter_or_leave(&mut self, slot: usize, enters: bool, table: &Table, viewer: &Viewer) {
         let Standing { stay, held, queued, .. } = self.standings[slot];
         let mut standing = Standing { stay: stay.wrapping_add(1), held, queued, ..Standing::default() };
+        standing.displaces_predicted = held && self.standings[slot].is_urgent();
         if enters {
             let entity = &table.slots[slot];
             standing.visible = table.visible_groups(slot, viewer);
             standing.predicted =
                 viewer.owns(entity.owner) && table.schema().kinds()[entity.kind].is_predicted();
-        } else {
-            standing.predicted = self.standings[slot].predicted;
         }
         self.standings[slot] = standing;
         if enters || held {
@@ -166,6 +172,7 @@ impl Sender {
         }
         if arrived {
             standing.introduced = true;
+            standing.displaces_predicted = false;
             standing.held = standing.visible != 0;
             standing.unacked &= !current;
             standing.due &= !current;
@@ -192,7 +199,7 @@ impl Sender {
         for slot in self.queue.iter().map(|&slot| usize::from(slot)) {
             let (standing, entity) = (&mut standings[slot], &table.slots[slot]);
             let gain = match standing.visible {
-                _ if standing.predicted => u16::MAX,
+                _ if standing.is_urgent() => u16::MAX,
                 _ if standing.due == 0 => 0,
                 0 => 8,
                 _ => {
@@ -201,7 +208,7 @@ impl Sender {
                 }
             };
             standing.priority =
-                standing.priority.saturating_add(gain).min(u16::MAX - u16::from(!standing.predicted));
+                standing.priority.saturating_add(gain).min(u16::MAX - u16::from(!standing.is_urgent()));
         }
         self.queue.sort_by_key(|&slot| Reverse(standings[usize::from(slot)].priority));
     }
@@ -235,7 +242,7 @@ impl Sender {
             table.write(slot.into(), form, writer);
             let groups = if let Form::Spawn(groups) | Form::Update(groups) = form { groups } else { DESPAWN };
             self.carried.push_back(Carried { slot, stay: standing.stay, groups });
-            standing.repeat = match standing.predicted {
+            standing.repeat = match standing.is_urgent() {
                 true => standing.unacked,
                 false if repeat => standing.due,
                 false => 0,
@@ -244,9 +251,9 @@ impl Sender {
             next += 1;
         }
         let rest = || self.queue[next..].iter().map(|&slot| &self.standings[usize::from(slot)]);
-        let more = rest().any(|standing| standing.due != 0 || standing.predicted);
+        let more = rest().any(|standing| standing.due != 0 || standing.is_urgent());
         writer.bits(END_TAG, tag_bits);
-        writer.flag(self.written.is_none() && !rest().any(|standing| standing.predicted));
+        writer.flag(self.written.is_none() && !rest().any(Standing::is_urgent));
         writer.flag(!more);
         self.written = Some(next);
 
