@@ -128,8 +128,10 @@ impl Drone {
 
     fn avoid_walls(&self, config: &Config, arena: &Arena) -> Option<f32> {
         let ahead = self.position + direction(self.heading) * (self.speed * LOOK_AHEAD + config.radius);
-        let inward = -self.position.perp_dot(ahead).signum();
-        (ahead.abs().max_element() > arena.half_side).then(|| -inward * config.turn_per_tick() / 2.0)
+        let to_the_middle = self.position.perp_dot(ahead).signum();
+        // Without the margin, a drone that flies almost along a wall would graze it.
+        let limit = arena.half_side - 2.0 * config.radius;
+        (ahead.abs().max_element() > limit).then(|| to_the_middle * config.turn_per_tick() / 2.0)
     }
 
     /// Takes over what the physics step did. After a bounce the drone heads where it was thrown.

@@ -9,11 +9,15 @@ use crate::bullet::Bullet;
 use crate::drone::{direction, turned};
 use crate::{Controls, Drones, TICK_RATE, entities};
 
+/// The share of an overlap that Rapier's soft contacts undo in one tick.
+const PUSH_OUT: f32 = 0.21;
+
 pub(crate) fn step(scenery: &Drones, own: &mut Entities, seat: Seat, tick: Tick, controls: &Controls) {
     let mut fired = None;
     own.retain(|entity| {
         if entity.kind().name() == "bullet" {
-            advance(entity, Vector::new(entity.number("vx"), entity.number("vy")));
+            let velocity = Vector::new(entity.number("vx"), entity.number("vy"));
+            advance(entity, velocity * TICK_RATE.dt(), velocity);
             return (tick.0 as i64) < entity.integer("expires");
         }
         let heading = fly(scenery, entity, controls);
@@ -38,23 +42,28 @@ pub(crate) fn step(scenery: &Drones, own: &mut Entities, seat: Seat, tick: Tick,
     }
 }
 
-fn advance(entity: &mut Entity, velocity: Vector) {
-    let position = Vector::from(entity.position()) + velocity * TICK_RATE.dt();
+fn advance(entity: &mut Entity, path: Vector, velocity: Vector) {
+    let position = Vector::from(entity.position()) + path;
     entity.set("x", position.x).set("y", position.y).set("vx", velocity.x).set("vy", velocity.y);
 }
 
 /// Returns the new heading.
-fn fly(Drones { config, arena, .. }: &Drones, drone: &mut Entity, controls: &Controls) -> f32 {
+fn fly(Drones { config, arena, physics, .. }: &Drones, drone: &mut Entity, controls: &Controls) -> f32 {
     let mut heading = turned(drone.number("course"), controls.turn * config.turn_per_tick());
     let (position, speed) = (Vector::from(drone.position()), config.speed(controls.throttle));
     let mut velocity = direction(heading) * speed;
+    let mut path = velocity * TICK_RATE.dt();
+    let touching = config.radius + physics.integration_parameters.prediction_distance();
     for away in arena.walls.iter().map(|wall| wall.offset_to(position)) {
-        if away.length_squared() < config.radius * config.radius && away.dot(velocity) < 0.0 {
-            velocity = velocity.reflect(away.normalize());
+        if away.length_squared() < touching * touching && away.dot(velocity) < 0.0 {
+            // On the tick of a bounce Rapier slides a body along the wall; it leaves on the next.
+            let (normal, overlap) = (away.normalize(), config.radius - away.length());
+            path += normal * (overlap.min(overlap * PUSH_OUT) - path.dot(normal));
+            velocity = velocity.reflect(normal);
             heading = atan2(velocity.y, velocity.x);
         }
     }
-    advance(drone, velocity);
+    advance(drone, path, velocity);
     let autopilot = drone.flag("autopilot") && !controls.steers();
     drone.set("heading", heading).set("course", heading).set("speed", speed).set("autopilot", autopilot);
     heading
