@@ -1,0 +1,18 @@
+//! `cargo xtask run`: a server with something to watch.
+
+use std::ffi::OsString;
+
+use crate::process::{cargo, finish, hand_over, release_binary};
+use crate::setup;
+
+pub fn run(args: &[OsString]) -> Result<(), String> {
+    setup::c_compiler()?;
+    finish(&mut cargo("build --release --package tickwire"))?;
+    let mut server = release_binary("tickwire")?;
+    server.arg("serve");
+    // The server refuses a flag that is given twice.
+    if !args.iter().filter_map(|arg| arg.to_str()).any(|arg| arg.split('=').next() == Some("--bots")) {
+        server.args(["--bots", "12"]);
+    }
+    hand_over(server.args(args))
+}

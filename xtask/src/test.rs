@@ -1,0 +1,14 @@
+//! `cargo xtask test`: every check that a change must pass, quickest first.
+
+use crate::process::{cargo, finish};
+use crate::setup;
+
+pub fn test() -> Result<(), String> {
+    setup::c_compiler()?;
+    setup::component("rustfmt", "fmt")?;
+    setup::component("clippy", "clippy")?;
+    finish(&mut cargo("fmt --all --check"))?;
+    finish(&mut cargo("clippy --workspace --all-targets --locked -- -D warnings"))?;
+    finish(cargo("doc --workspace --no-deps --locked").env("RUSTDOCFLAGS", "-D warnings"))?;
+    finish(&mut cargo("test --workspace --locked"))
+}
