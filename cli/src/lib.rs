@@ -1,1 +1,50 @@
-//! x
+//! The `tickwire` command as a library: pass your games to [`run`], and your binary can serve them,
+//! play them and load-test them.
+
+mod client;
+mod exit;
+mod flags;
+mod loadtest;
+mod logging;
+mod output;
+mod serve;
+mod signals;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use tickwire_sim::Games;
+
+/// Authoritative real-time sync for physics games.
+#[derive(Parser)]
+#[command(name = "tickwire", version)]
+struct Call {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    logging: logging::Flags,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run a server
+    Serve(serve::Flags),
+    /// Join a room, and speak JSON lines on stdin and stdout
+    Client(client::Flags),
+    /// Measure a server under synthetic players
+    Loadtest(loadtest::Flags),
+}
+
+/// Runs the command that the process's arguments name. Call it from `main`, and return its result.
+pub fn run(games: Games) -> ExitCode {
+    let Call { command, logging } = match Call::try_parse() {
+        Ok(call) => call,
+        Err(error) => return exit::after_parsing(&error),
+    };
+    logging.install();
+    exit::after_command(match command {
+        Command::Serve(flags) => serve::run(games, flags),
+        Command::Client(flags) => client::run(&games, flags),
+        Command::Loadtest(flags) => loadtest::run(&games, flags),
+    })
+}

@@ -1,2 +1,9 @@
-//! x
-fn main() {}
+//! The `tickwire` command, with the bundled games.
+
+use std::process::ExitCode;
+
+use tickwire_sim::Games;
+
+fn main() -> ExitCode {
+    tickwire::run(Games::new().with::<tickwire_drones::Drones>())
+}

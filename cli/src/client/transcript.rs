@@ -1,0 +1,100 @@
+//! The lines on the client's stdout.
+
+use anyhow::Result;
+use serde::Serialize;
+use serde_json::{Map, Value};
+use tickwire_client_core::{Client, Event, MatchResult, Player, Status};
+use tickwire_sim::{Entities, Reason, Seat, Tick};
+
+use crate::output;
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+enum Line<'a> {
+    Joined { room: Option<&'a str>, seat: Option<Seat>, seats: &'a [Seat], resume: Option<&'a str> },
+    Roster { players: Vec<&'a Player> },
+    State { tick: Tick, entities: Entities },
+    View(Map<String, Value>),
+    Event { tick: Tick, event: Value },
+    Chat { seat: Option<Seat>, name: &'a str, text: &'a str },
+    Result(&'a MatchResult),
+    Refused(&'a Reason),
+    Closed(&'a Reason),
+}
+
+#[derive(Default)]
+pub struct Transcript {
+    /// The tick of this epoch's last `state` line.
+    shown: Option<Tick>,
+}
+
+impl Transcript {
+    pub fn write_events(&mut self, client: &mut Client) -> Result<()> {
+        while let Some(event) = client.poll_event() {
+            match &event {
+                Event::Started => self.shown = None,
+                Event::Reconnecting(reason) => tracing::warn!(%reason, "reconnecting"),
+                Event::Desync(tick) => {
+                    tracing::warn!(%tick, "out of step with the server; fetching its state")
+                }
+                Event::Missed => tracing::warn!("some events and chat were lost while the client was away"),
+                _ => self.line(client, &event).iter().try_for_each(output::json)?,
+            }
+        }
+        Ok(())
+    }
+
+    pub fn write_refusal(&self, reason: &Reason) -> Result<()> {
+        output::json(&Line::Refused(reason))
+    }
+
+    fn line<'a>(&mut self, client: &'a Client, event: &'a Event) -> Option<Line<'a>> {
+        Some(match event {
+            Event::Joined => {
+                let (room, resume) = (client.room(), client.resume_token());
+                Line::Joined { room, seat: client.seat(), seats: client.seats(), resume }
+            }
+            Event::Roster => Line::Roster { players: client.roster().collect() },
+            Event::State(_) => {
+                let (tick, entities) = client.newest().filter(|(tick, _)| self.shown != Some(*tick))?;
+                self.shown = Some(tick);
+                Line::State { tick, entities }
+            }
+            Event::View(_, json) => Line::View(fields_of(parse(json))),
+            Event::Game(event) if matches!(event.status, Status::Confirmed { .. }) => {
+                Line::Event { tick: event.tick, event: parse(&event.json) }
+            }
+            Event::Chat { seat, name, text } => Line::Chat { seat: *seat, name, text },
+            Event::Ended(result) => Line::Result(result),
+            Event::Refused(_, reason) => Line::Refused(reason),
+            Event::Closed(reason) => Line::Closed(reason),
+            _ => return None,
+        })
+    }
+}
+
+/// Whatever a server sends, the line stays valid JSON.
+fn parse(json: &str) -> Value {
+    serde_json::from_str(json).unwrap_or_else(|_| json.into())
+}
+
+/// A view's own fields, unless they cannot stand beside the line's `type`.
+fn fields_of(view: Value) -> Map<String, Value> {
+    match view {
+        Value::Object(fields) if !fields.contains_key("type") => fields,
+        other => Map::from_iter([("view".to_owned(), other)]),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_view_is_flattened_unless_it_would_hide_the_type() {
+        let line = |view| serde_json::to_string(&Line::View(fields_of(parse(view)))).unwrap();
+        assert_eq!(line(r#"{"ply": 3}"#), r#"{"type":"view","ply":3}"#);
+        assert_eq!(line(r#"{"type": 3}"#), r#"{"type":"view","view":{"type":3}}"#);
+        assert_eq!(line("[3]"), r#"{"type":"view","view":[3]}"#);
+    }
+}

@@ -1,0 +1,54 @@
+//! The server that a load test starts for itself.
+
+use std::io::{self, BufRead, BufReader};
+use std::process::{Child, Command, Stdio};
+
+use anyhow::{Result, anyhow};
+use tempfile::TempDir;
+
+/// This program as `serve`, with default settings, on free loopback ports. It ends when dropped, and
+/// by itself if this process is killed.
+pub struct ChildServer {
+    pub address: String,
+    pub admin_url: String,
+    process: Child,
+    _data: TempDir,
+}
+
+impl ChildServer {
+    pub fn start() -> Result<Self> {
+        Self::spawn().map_err(|error| anyhow!("cannot start a server: {error}"))
+    }
+
+    fn spawn() -> io::Result<Self> {
+        let data = tempfile::Builder::new().prefix("tickwire-loadtest-").tempdir()?;
+        let mut command = Command::new(std::env::current_exe()?);
+        command.args(["serve", "--listen", "127.0.0.1:0", "--admin", "127.0.0.1:0", "--log-level", "warn"]);
+        command.arg("--exit-with-stdin").arg("--data").arg(data.path());
+        for (name, _) in
+            std::env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"TICKWIRE_"))
+        {
+            command.env_remove(name);
+        }
+        let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+        let mut lines = process
+            .stdout
+            .take()
+            .into_iter()
+            .flat_map(|out| BufReader::new(out).lines().map_while(Result::ok));
+        let mut server = Self { address: String::new(), admin_url: String::new(), process, _data: data };
+        let mut announced = |label| {
+            let value = lines.find_map(|line| Some(line.strip_prefix(label)?.trim().to_owned()));
+            value.ok_or_else(|| io::Error::other("it ended before it listened"))
+        };
+        (server.address, server.admin_url) = (announced("listening ")?, announced("admin ")?);
+        Ok(server)
+    }
+}
+
+impl Drop for ChildServer {
+    fn drop(&mut self) {
+        let _ = self.process.kill();
+        let _ = self.process.wait();
+    }
+}

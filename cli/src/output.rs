@@ -1,0 +1,36 @@
+//! Results on stdout. Unlike `println!`, nothing here panics when the reader has gone.
+
+use std::fmt;
+use std::io::{self, ErrorKind, Write};
+
+use anyhow::{Result, anyhow};
+use serde::Serialize;
+
+/// Stdout is a pipe that its reader has closed, as `head` does. That ends a command quietly.
+#[derive(Debug)]
+pub struct ReaderGone;
+
+impl fmt::Display for ReaderGone {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("stdout is closed")
+    }
+}
+
+impl std::error::Error for ReaderGone {}
+
+pub fn line(text: impl fmt::Display) -> Result<()> {
+    io::stdout().write_all(format!("{text}\n").as_bytes()).map_err(|error| match error.kind() {
+        ErrorKind::BrokenPipe => ReaderGone.into(),
+        _ => anyhow!("cannot write to stdout: {error}"),
+    })
+}
+
+pub fn json(value: &impl Serialize) -> Result<()> {
+    line(serde_json::to_string(value)?)
+}
+
+/// Labels and their values, in two columns.
+pub fn table(rows: &[(&str, String)]) -> Result<()> {
+    let width = rows.iter().map(|(label, _)| label.len()).max().unwrap_or(0);
+    line(rows.iter().map(|(label, value)| format!("{label:width$}  {value}")).collect::<Vec<_>>().join("\n"))
+}

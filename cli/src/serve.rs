@@ -1,0 +1,102 @@
+//! `tickwire serve`: a server whose config is the flags laid over a file.
+
+use std::io;
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+use tickwire_server::{Config, Server};
+use tickwire_sim::Games;
+
+use crate::exit::wrong_call;
+use crate::output;
+
+#[derive(Args)]
+pub struct Flags {
+    /// The UDP address for players; port 0 takes a free one [default: 127.0.0.1:4433]
+    #[arg(long, env = "TICKWIRE_LISTEN", value_name = "IP:PORT")]
+    listen: Option<SocketAddr>,
+    /// The HTTP address for health checks and metrics [default: 127.0.0.1:9433]
+    #[arg(long, env = "TICKWIRE_ADMIN", value_name = "IP:PORT")]
+    admin: Option<SocketAddr>,
+    /// The folder in which the server keeps its keys
+    #[arg(long, env = "TICKWIRE_DATA", value_name = "DIR")]
+    data: Option<PathBuf>,
+    /// A TOML config file; flags and TICKWIRE_* variables beat it
+    #[arg(long, env = "TICKWIRE_CONFIG", value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// Check the config, print it with every default, and exit
+    #[arg(long)]
+    check_config: bool,
+    /// A PEM certificate chain, in place of the self-signed certificate
+    #[arg(long, env = "TICKWIRE_CERT", value_name = "FILE")]
+    cert: Option<PathBuf>,
+    /// The certificate's PEM private key
+    #[arg(long, env = "TICKWIRE_KEY", value_name = "FILE")]
+    key: Option<PathBuf>,
+    /// The number of computer players in a real-time room
+    #[arg(long, env = "TICKWIRE_BOTS", value_name = "N")]
+    bots: Option<u16>,
+    /// Exit when stdin ends, so that the server cannot outlive a parent that holds the pipe
+    #[arg(long, hide = true)]
+    exit_with_stdin: bool,
+}
+
+impl Flags {
+    fn into_config(self) -> Result<Config> {
+        let mut config =
+            self.config.as_deref().map(Config::load).transpose().map_err(wrong_call)?.unwrap_or_default();
+        config.listen = self.listen.unwrap_or(config.listen);
+        config.admin = self.admin.unwrap_or(config.admin);
+        config.data = self.data.unwrap_or(config.data);
+        config.tls.cert = self.cert.or(config.tls.cert);
+        config.tls.key = self.key.or(config.tls.key);
+        config.rooms.bots = self.bots.unwrap_or(config.rooms.bots);
+        Ok(config)
+    }
+}
+
+pub fn run(games: Games, flags: Flags) -> Result<()> {
+    let Flags { check_config, exit_with_stdin, .. } = flags;
+    let config = flags.into_config()?;
+    config.check(&games).map_err(wrong_call)?;
+    if check_config {
+        return output::line(config.to_toml().trim_end());
+    }
+    if exit_with_stdin {
+        std::thread::Builder::new().name("stdin".to_owned()).spawn(|| {
+            let _ = io::copy(&mut io::stdin(), &mut io::sink());
+            std::process::exit(0);
+        })?;
+    }
+    let game = games.iter().next().map(|game| game.name());
+    Ok(tickwire_server::serve(games, config, |server| announce(server, game))?)
+}
+
+fn announce(server: &Server, game: Option<&str>) {
+    let (program, pin) = (std::env::args_os().next().unwrap_or_else(|| "tickwire".into()), server.pin());
+    let address = dialable(server.address());
+    let mut rows = vec![
+        ("listening", server.address().to_string()),
+        ("admin", format!("http://{}", dialable(server.admin_address()))),
+        ("pin", pin.to_string()),
+    ];
+    rows.extend(game.map(|game| {
+        (
+            "join",
+            format!("{} client --server {address} --game {game} --name ada --pin {pin}", program.display()),
+        )
+    }));
+    // Players need the server whether or not anyone reads this.
+    let _ = output::table(&rows);
+}
+
+/// The address at which this machine reaches a socket that may listen on every interface.
+fn dialable(address: SocketAddr) -> SocketAddr {
+    match address {
+        _ if !address.ip().is_unspecified() => address,
+        SocketAddr::V4(_) => (Ipv4Addr::LOCALHOST, address.port()).into(),
+        SocketAddr::V6(_) => (Ipv6Addr::LOCALHOST, address.port()).into(),
+    }
+}

@@ -1,0 +1,7 @@
+//! The `tickwire` binary, end to end on loopback. Tests wait for lines and exits, never for the clock.
+
+mod calls;
+mod client;
+mod loadtest;
+mod process;
+mod serve;
