@@ -1,2 +1,64 @@
-//! x
-fn main() {}
+//! Tickwire's benchmarks. Each case prints its figures beside their targets.
+
+mod baseline;
+mod cpu;
+mod crowd;
+mod loadtest;
+mod lossy;
+mod memory;
+mod table;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::builder::PossibleValuesParser;
+use clap::{Parser, value_parser};
+
+type Case = fn(&Settings) -> Result<()>;
+
+const CASES: &[(&str, Case)] =
+    &[("cpu", cpu::run), ("lossy", lossy::run), ("crowd", crowd::run), ("memory", memory::run)];
+
+/// Tickwire's benchmarks. They need two idle cores.
+#[derive(Parser)]
+struct Settings {
+    /// The cases to run [default: all]
+    #[arg(value_name = "CASE", value_parser = PossibleValuesParser::new(CASES.iter().map(|case| case.0)))]
+    cases: Vec<String>,
+    /// The measured time of each run
+    #[arg(long, default_value = "10", value_parser = value_parser!(u32).range(1..))]
+    seconds: u32,
+    /// The pairs of runs behind a ratio
+    #[arg(long, default_value = "5", value_parser = value_parser!(u32).range(1..))]
+    runs: u32,
+    /// The length of the memory case's long run
+    #[arg(long, default_value = "10", value_parser = value_parser!(u32).range(1..=43_200))]
+    minutes: u32,
+    /// The number of clients; the crowd case has twice as many
+    #[arg(long, default_value = "256", value_parser = value_parser!(u16).range(4..=1024))]
+    clients: u16,
+    /// Be the baseline's child process
+    #[arg(long, hide = true)]
+    baseline_server: bool,
+}
+
+fn main() -> ExitCode {
+    match run(&Settings::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(settings: &Settings) -> Result<()> {
+    if settings.baseline_server {
+        return baseline::serve();
+    }
+    if cfg!(debug_assertions) {
+        eprintln!("this is a debug build, whose times mean nothing; use cargo xtask bench");
+    }
+    let is_wanted = |name: &str| settings.cases.is_empty() || settings.cases.iter().any(|case| case == name);
+    CASES.iter().filter(|(name, _)| is_wanted(name)).try_for_each(|(_, case)| case(settings))
+}
