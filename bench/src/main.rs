@@ -6,6 +6,7 @@ mod crowd;
 mod loadtest;
 mod lossy;
 mod memory;
+mod netcode;
 mod table;
 
 use std::process::ExitCode;
@@ -16,8 +17,13 @@ use clap::{Parser, value_parser};
 
 type Case = fn(&Settings) -> Result<()>;
 
-const CASES: &[(&str, Case)] =
-    &[("cpu", cpu::run), ("lossy", lossy::run), ("crowd", crowd::run), ("memory", memory::run)];
+const CASES: &[(&str, Case)] = &[
+    ("cpu", cpu::run),
+    ("lossy", lossy::run),
+    ("crowd", crowd::run),
+    ("netcode", netcode::run),
+    ("memory", memory::run),
+];
 
 /// Tickwire's benchmarks. They need two idle cores.
 #[derive(Parser)]

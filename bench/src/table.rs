@@ -42,3 +42,12 @@ fn print(line: &str) {
         std::process::exit(1);
     }
 }
+
+/// The figure that `share` of the others do not exceed; not a number if there are none.
+pub fn percentile(mut figures: Vec<f64>, share: f64) -> f64 {
+    figures.sort_by(f64::total_cmp);
+    figures
+        .get(((figures.len() as f64 * share).ceil() as usize).saturating_sub(1))
+        .copied()
+        .unwrap_or(f64::NAN)
+}

@@ -2,6 +2,7 @@
 //! play them and load-test them.
 
 mod client;
+mod determinism;
 mod exit;
 mod flags;
 mod loadtest;
@@ -33,6 +34,8 @@ enum Command {
     Client(client::Flags),
     /// Measure a server under synthetic players
     Loadtest(loadtest::Flags),
+    /// Show that two simulated peers agree with a server on every tick
+    Determinism(determinism::Flags),
 }
 
 /// Runs the command that the process's arguments name. Call it from `main`, and return its result.
@@ -46,5 +49,6 @@ pub fn run(games: Games) -> ExitCode {
         Command::Serve(flags) => serve::run(games, flags),
         Command::Client(flags) => client::run(&games, flags),
         Command::Loadtest(flags) => loadtest::run(&games, flags),
+        Command::Determinism(flags) => determinism::run(&games, flags),
     })
 }

@@ -10,7 +10,10 @@ use tickwire_proto::input::PackedInput;
 use tickwire_proto::message::{ClientMessage, Joined, MAX_SERVER_MESSAGE, Notice, Request, ServerMessage};
 use tickwire_proto::stream::{Inbox, Outbox, greeting};
 use tickwire_proto::{BitReader, ProtocolError, Schema};
-use tickwire_sim::{Code, Entities, Game, GameType, Input, Pilot, Reason, Rules, Seat, Seed, Tick, Timestamp, World, pack_input};
+use tickwire_sim::{
+    Code, Entities, Game, GameType, Input, Pilot, Reason, Rules, Seat, Seed, Tick, Timestamp, World,
+    pack_input,
+};
 
 use crate::events::Events;
 use crate::play::{Play, Tuning};
@@ -126,7 +129,8 @@ impl Client {
 
     /// A connection is open: the first, or one that replaces a lost one.
     pub fn handle_connected(&mut self, now: Timestamp) {
-        (self.inbox, self.outbox, self.asked_at, self.join_rtt) = (Inbox::default(), Outbox::default(), Some(now), None);
+        (self.inbox, self.outbox, self.asked_at, self.join_rtt) =
+            (Inbox::default(), Outbox::default(), Some(now), None);
         self.outbox.stream.extend(greeting());
         self.outbox.send(&ClientMessage::Join(Box::new(self.join.clone())));
     }
@@ -180,7 +184,11 @@ impl Client {
             self.inbox.push(bytes);
         }
         while self.closed.is_none() {
-            match self.inbox.pop(MAX_SERVER_MESSAGE).and_then(|message| message.map(|message| self.handle(now, message)).transpose()) {
+            match self
+                .inbox
+                .pop(MAX_SERVER_MESSAGE)
+                .and_then(|message| message.map(|message| self.handle(now, message)).transpose())
+            {
                 Ok(Some(())) => {}
                 Ok(None) => break,
                 Err(error) => self.fail(error),
@@ -203,11 +211,24 @@ impl Client {
             ServerMessage::Notice(number, notice) => self.take_notice(number, notice),
             ServerMessage::ClockMoved => self.play.iter_mut().for_each(|play| play.clock.restart()),
             ServerMessage::Keyframe(keyframe) => {
-                self.play.as_mut().and_then(Play::rollback_mut).ok_or_else(misplaced)?.load(&keyframe, &mut self.events)?;
+                self.play
+                    .as_mut()
+                    .and_then(Play::rollback_mut)
+                    .ok_or_else(misplaced)?
+                    .load(&keyframe, &mut self.events)?;
             }
             ServerMessage::Frames(through, bits) => {
-                let (rollback, start) = self.play.as_mut().and_then(Play::rollback_mut).zip(self.start.as_ref()).ok_or_else(misplaced)?;
-                rollback.receive(Span::read(through.min(Tick::MAX), &start.schema, &mut BitReader::new(&bits))?);
+                let (rollback, start) = self
+                    .play
+                    .as_mut()
+                    .and_then(Play::rollback_mut)
+                    .zip(self.start.as_ref())
+                    .ok_or_else(misplaced)?;
+                rollback.receive(Span::read(
+                    through.min(Tick::MAX),
+                    &start.schema,
+                    &mut BitReader::new(&bits),
+                )?);
             }
             ServerMessage::View(seat, json) => self.events.push(Event::View(seat, json)),
             ServerMessage::Rooms(rooms) => self.events.push(Event::Rooms(rooms)),
@@ -233,7 +254,9 @@ impl Client {
     }
 
     fn seat_players(&mut self) {
-        let (Some(play), Some(joined), Some(start)) = (&mut self.play, &self.joined, &self.start) else { return };
+        let (Some(play), Some(joined), Some(start)) = (&mut self.play, &self.joined, &self.start) else {
+            return;
+        };
         play.seats.clone_from(&joined.seats);
         play.seats.sort_unstable();
         for &seat in &joined.seats {
@@ -252,12 +275,23 @@ impl Client {
         };
         let earlier = self.play.take();
         let same_match = self.start.as_ref().is_some_and(|old| old.match_number == start.match_number);
-        let events_through = earlier.as_ref().and_then(Play::rollback).filter(|_| same_match).map_or(Tick(0), |old| old.events_through);
+        let events_through = earlier
+            .as_ref()
+            .and_then(Play::rollback)
+            .filter(|_| same_match)
+            .map_or(Tick(0), |old| old.events_through);
         self.events.doubt();
         self.events.cancel_doubted();
         if start.sync.is_some() {
             let rtt = self.join_rtt.unwrap_or_default();
-            let play = self.play.insert(Play::new(now, &start, self.rules.as_ref(), self.tuning, rtt, events_through)?);
+            let play = self.play.insert(Play::new(
+                now,
+                &start,
+                self.rules.as_ref(),
+                self.tuning,
+                rtt,
+                events_through,
+            )?);
             if let Some(earlier) = earlier {
                 play.scene.follow(earlier.scene);
             }
@@ -283,7 +317,9 @@ impl Client {
                 if let Some(play) = self.play.as_mut().filter(|_| refusal.is_some()) {
                     play.inputs.commands.retain(|(_, command)| command.seq != number);
                 }
-                self.events.push(refusal.map_or(Event::Accepted(number), |reason| Event::Refused(Some(number), reason)));
+                self.events.push(
+                    refusal.map_or(Event::Accepted(number), |reason| Event::Refused(Some(number), reason)),
+                );
             }
             Notice::Ended(result) => {
                 self.events.push(Event::Ended(result));
@@ -344,7 +380,12 @@ impl Client {
 
     /// Gives a command for the tick that is open at `now`. Like every request it takes effect exactly
     /// once or is refused, and the returned number comes back in [`Event::Accepted`] or [`Event::Refused`].
-    pub fn command(&mut self, now: Timestamp, seat: Seat, command: &impl Serialize) -> Result<u64, ClientError> {
+    pub fn command(
+        &mut self,
+        now: Timestamp,
+        seat: Seat,
+        command: &impl Serialize,
+    ) -> Result<u64, ClientError> {
         let json = serde_json::to_string(command).map_err(|error| ClientError::Invalid(error.to_string()))?;
         self.advance(now);
         self.command_at(seat, self.open_tick().unwrap_or_default(), json.into())
@@ -353,7 +394,9 @@ impl Client {
     fn command_at(&mut self, seat: Seat, tick: Tick, json: Arc<str>) -> Result<u64, ClientError> {
         let epoch = self.check_seat(seat)?.epoch;
         let seq = self.request(Request::Command { epoch, seat, tick, json: json.clone() })?;
-        self.play.iter_mut().for_each(|play| play.inputs.commands.push((tick, Command { seat: Some(seat), seq, json: json.clone() })));
+        self.play.iter_mut().for_each(|play| {
+            play.inputs.commands.push((tick, Command { seat: Some(seat), seq, json: json.clone() }))
+        });
         Ok(seq)
     }
 
@@ -379,9 +422,13 @@ impl Client {
         if self.unanswered.len() == MAX_UNANSWERED {
             return Err(ClientError::Busy);
         }
-        let message = tickwire_proto::stream::framed(&ClientMessage::Request(self.last_request + 1, request.clone()));
+        let message =
+            tickwire_proto::stream::framed(&ClientMessage::Request(self.last_request + 1, request.clone()));
         if message.len() > MAX_REQUEST_BYTES {
-            return Err(ClientError::Invalid(format!("a request of {} bytes is above the limit of {MAX_REQUEST_BYTES}", message.len())));
+            return Err(ClientError::Invalid(format!(
+                "a request of {} bytes is above the limit of {MAX_REQUEST_BYTES}",
+                message.len()
+            )));
         }
         self.last_request += 1;
         if self.join_rtt.is_some() {
@@ -429,7 +476,11 @@ impl Client {
 
     /// In `inputs` sync, flips one bit of the confirmed world, to try what a desync does. Returns whether it did.
     pub fn inject_fault(&mut self) -> bool {
-        self.play.as_mut().and_then(Play::rollback_mut).and_then(|rollback| rollback.confirmed_mut()).is_some_and(World::inject_fault)
+        self.play
+            .as_mut()
+            .and_then(Play::rollback_mut)
+            .and_then(|rollback| rollback.confirmed_mut())
+            .is_some_and(World::inject_fault)
     }
 
     /// The tick that inputs and commands are being made for.
@@ -481,9 +532,19 @@ impl Client {
 /// This build's rules for the server's config, if they describe the same game.
 fn own_rules(game: GameType, start: &Start) -> Result<Rules, Reason> {
     let differ = |what: String| {
-        Code::VERSION_MISMATCH.because(format!("both sides have version {} of {}, but {what}; build them from the same source", game.rules_version(), game.name()))
+        Code::VERSION_MISMATCH.because(format!(
+            "both sides have version {} of {}, but {what}; build them from the same source",
+            game.rules_version(),
+            game.name()
+        ))
     };
-    let rules = game.configure_json(&start.config).map_err(|reason| differ(format!("the server's config does not suit this client ({})", reason.message)))?;
+    let rules = game.configure_json(&start.config).map_err(|reason| {
+        differ(format!("the server's config does not suit this client ({})", reason.message))
+    })?;
     let (ours, theirs) = (rules.schema().fingerprint(), start.schema.fingerprint());
-    if ours == theirs { Ok(rules) } else { Err(differ(format!("the client's schema is {ours:016x} and the server's {theirs:016x}"))) }
+    if ours == theirs {
+        Ok(rules)
+    } else {
+        Err(differ(format!("the client's schema is {ours:016x} and the server's {theirs:016x}")))
+    }
 }

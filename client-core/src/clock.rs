@@ -175,7 +175,8 @@ impl Clock {
             _ => f64::from(u8::from(now < self.lossy_until.max(self.late_until))),
         };
         let ahead = up + self.wait.high + spare_packets * self.up_interval + 3.0 * ms;
-        let behind = self.down.high + self.down_interval * if now < self.lossy_until { 2.0 } else { 1.0 } + ms;
+        let behind =
+            self.down.high + self.down_interval * if now < self.lossy_until { 2.0 } else { 1.0 } + ms;
         let first_echo = !had_echo && !self.up.samples.is_empty();
         let at = |value| Slewed { value, target: value };
         let offsets = self.offsets.get_or_insert((at(ahead), at(behind)));
@@ -205,7 +206,8 @@ impl Clock {
 
     /// The tick that inputs made now are for. It stops if the server has been silent for long.
     pub fn input_time(&self, now: Timestamp) -> Option<f64> {
-        let limit = self.newest.0 as f64 + self.rtt().min(1000.0 * self.ticks_per_ms) + 600.0 * self.ticks_per_ms;
+        let limit =
+            self.newest.0 as f64 + self.rtt().min(1000.0 * self.ticks_per_ms) + 600.0 * self.ticks_per_ms;
         Some((self.local(now) + self.offsets?.0.value).clamp(0.0, limit))
     }
 
@@ -226,6 +228,7 @@ impl Clock {
     pub fn report(&self, stats: &mut Stats) {
         stats.rtt = self.duration(self.rtt());
         stats.loss = self.loss;
-        stats.interpolation_delay = self.duration(self.offsets.map_or(0.0, |(_, behind)| behind.value - self.down.median));
+        stats.interpolation_delay =
+            self.duration(self.offsets.map_or(0.0, |(_, behind)| behind.value - self.down.median));
     }
 }

@@ -114,7 +114,10 @@ pub(crate) struct Events {
 
 impl Events {
     pub fn push(&mut self, event: Event) {
-        if matches!((self.queue.back(), &event), (Some(Event::State(_)), Event::State(_)) | (Some(Event::Roster), Event::Roster)) {
+        if matches!(
+            (self.queue.back(), &event),
+            (Some(Event::State(_)), Event::State(_)) | (Some(Event::Roster), Event::Roster)
+        ) {
             self.queue.pop_back();
         } else if self.queue.len() == MAX_EVENTS {
             self.queue.pop_front();
@@ -139,7 +142,8 @@ impl Events {
 
     fn find(&self, tick: Tick, json: &str, among: impl Fn(&Expected) -> bool) -> Option<usize> {
         let distance = |at: &usize| self.expected[*at].event.tick.0.abs_diff(tick.0);
-        let equal = (0..self.expected.len()).filter(|&at| among(&self.expected[at]) && *self.expected[at].event.json == *json);
+        let equal = (0..self.expected.len())
+            .filter(|&at| among(&self.expected[at]) && *self.expected[at].event.json == *json);
         equal.min_by_key(distance).filter(|at| distance(at) <= SAME_EVENT_WITHIN)
     }
 
@@ -157,7 +161,11 @@ impl Events {
         match self.find(tick, &json, |_| true) {
             Some(at) => {
                 let event = self.expected.remove(at).event;
-                self.push(Event::Game(GameEvent { tick, status: Status::Confirmed { predicted: true }, ..event }));
+                self.push(Event::Game(GameEvent {
+                    tick,
+                    status: Status::Confirmed { predicted: true },
+                    ..event
+                }));
             }
             None => drop(self.announce(tick, json, Status::Confirmed { predicted: false })),
         }

@@ -32,7 +32,14 @@ pub(crate) struct OwnInputs {
 
 impl OwnInputs {
     pub fn new(schema: &InputSchema, tick: Tick) -> Self {
-        Self { schema: schema.clone(), locals: Vec::new(), history: VecDeque::new(), closed: tick, acked: Tick(0), commands: Vec::new() }
+        Self {
+            schema: schema.clone(),
+            locals: Vec::new(),
+            history: VecDeque::new(),
+            closed: tick,
+            acked: Tick(0),
+            commands: Vec::new(),
+        }
     }
 
     pub fn feed(&mut self, seat: Seat, input: PackedInput) {
@@ -68,7 +75,9 @@ impl OwnInputs {
 
     /// What `seat` holds on `tick`; for a tick not yet closed, what it would hold if it closed now.
     pub fn held(&self, seat: Seat, tick: Tick) -> Held {
-        let Some(local) = self.local(seat) else { return Held { input: self.schema.neutral(), view_delay: 0 } };
+        let Some(local) = self.local(seat) else {
+            return Held { input: self.schema.neutral(), view_delay: 0 };
+        };
         let change = self.history.iter().rev().find(|change| change.seat == seat && change.tick <= tick);
         let held = change.map_or(local.base, |change| change.held);
         if tick > self.closed { Held { input: local.latch.peek(), ..held } } else { held }
@@ -76,7 +85,10 @@ impl OwnInputs {
 
     pub fn forget_through(&mut self, tick: Tick) {
         while let Some(change) = self.history.pop_front_if(|change| change.tick <= tick) {
-            self.locals.iter_mut().filter(|local| local.seat == change.seat).for_each(|local| local.base = change.held);
+            self.locals
+                .iter_mut()
+                .filter(|local| local.seat == change.seat)
+                .for_each(|local| local.base = change.held);
         }
     }
 

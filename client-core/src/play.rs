@@ -63,13 +63,25 @@ pub(crate) struct Play {
 
 impl Play {
     /// `events_through` is the last tick whose events an earlier epoch of this match confirmed.
-    pub fn new(now: Timestamp, start: &Start, rules: Option<&Rules>, tuning: Tuning, rtt: Duration, events_through: Tick) -> Result<Self, ProtocolError> {
+    pub fn new(
+        now: Timestamp,
+        start: &Start,
+        rules: Option<&Rules>,
+        tuning: Tuning,
+        rtt: Duration,
+        events_through: Tick,
+    ) -> Result<Self, ProtocolError> {
         let (schema, rate) = (&start.schema, start.schema.tick_rate());
         let mirror = match (start.sync, rules) {
-            (Some(SyncMode::Inputs), Some(rules)) => Mirror::Inputs(Box::new(Rollback::new(rules, start.epoch, tuning.predicts, events_through))),
-            (Some(SyncMode::Inputs), None) => return Err(ProtocolError::new("the server chose inputs sync for a client without the game")),
+            (Some(SyncMode::Inputs), Some(rules)) => {
+                Mirror::Inputs(Box::new(Rollback::new(rules, start.epoch, tuning.predicts, events_through)))
+            }
+            (Some(SyncMode::Inputs), None) => {
+                return Err(ProtocolError::new("the server chose inputs sync for a client without the game"));
+            }
             _ => {
-                let prediction = rules.filter(|_| tuning.predicts).map(|rules| Box::new(Prediction::new(rules)));
+                let prediction =
+                    rules.filter(|_| tuning.predicts).map(|rules| Box::new(Prediction::new(rules)));
                 Mirror::Snapshots(Box::new(Replica::new(schema, start.send_interval)), prediction)
             }
         };
@@ -106,7 +118,12 @@ impl Play {
         if let Mirror::Inputs(rollback) = &mut self.mirror { Some(rollback) } else { None }
     }
 
-    pub fn handle_datagram(&mut self, now: Timestamp, bytes: &[u8], events: &mut Events) -> Result<(), ProtocolError> {
+    pub fn handle_datagram(
+        &mut self,
+        now: Timestamp,
+        bytes: &[u8],
+        events: &mut Events,
+    ) -> Result<(), ProtocolError> {
         let mut reader = BitReader::new(bytes);
         if read_epoch(&mut reader)? != self.start.epoch {
             return Ok(());
@@ -116,7 +133,9 @@ impl Play {
         let ack = Ack::noting(before, header.seq);
         self.inputs.acked = self.inputs.acked.max(header.inputs_through.min(self.inputs.closed));
         let is_news = match &mut self.mirror {
-            Mirror::Inputs(rollback) => rollback.receive(Span::read(header.tick, &self.start.schema, &mut reader)?),
+            Mirror::Inputs(rollback) => {
+                rollback.receive(Span::read(header.tick, &self.start.schema, &mut reader)?)
+            }
             Mirror::Snapshots(replica, prediction) => {
                 let is_news = header.tick > replica.tick() || before.is_none();
                 let applied = replica.apply(header.tick, &mut reader)?;
@@ -150,13 +169,20 @@ impl Play {
 
     /// Makes the inputs of the ticks that are due, steps the guesses, and sends a packet if one is due.
     /// Returns the commands that `pilot` gave.
-    pub fn advance(&mut self, now: Timestamp, pilot: Option<&mut Pilot>, outbox: &mut Outbox, events: &mut Events) -> Vec<(Tick, Arc<str>)> {
+    pub fn advance(
+        &mut self,
+        now: Timestamp,
+        pilot: Option<&mut Pilot>,
+        outbox: &mut Outbox,
+        events: &mut Events,
+    ) -> Vec<(Tick, Arc<str>)> {
         if now - std::mem::replace(&mut self.advanced_at, now) > SUSPENSION {
             self.clock.restart();
         }
         self.clock.slew(now);
         self.clock.report(&mut events.stats);
-        let commands = self.clock.input_time(now).map(|time| self.close_ticks(now, time, pilot)).unwrap_or_default();
+        let commands =
+            self.clock.input_time(now).map(|time| self.close_ticks(now, time, pilot)).unwrap_or_default();
         let shown = Tick(self.shown_time(now) as u64);
         let needed_after = match &mut self.mirror {
             Mirror::Snapshots(replica, prediction) => {
@@ -176,17 +202,25 @@ impl Play {
             }
         };
         self.inputs.forget_through(needed_after.min(self.inputs.acked));
-        let enough_ticks = self.sends_inputs() && self.inputs.closed.since(self.sent.0) >= self.up_interval.into();
+        let enough_ticks =
+            self.sends_inputs() && self.inputs.closed.since(self.sent.0) >= self.up_interval.into();
         if self.ack.is_some() && (enough_ticks || now - self.sent.1 >= IDLE_INTERVAL) {
             self.send(now, outbox);
         }
         commands
     }
 
-    fn close_ticks(&mut self, now: Timestamp, time: f64, mut pilot: Option<&mut Pilot>) -> Vec<(Tick, Arc<str>)> {
+    fn close_ticks(
+        &mut self,
+        now: Timestamp,
+        time: f64,
+        mut pilot: Option<&mut Pilot>,
+    ) -> Vec<(Tick, Arc<str>)> {
         let (due, mut commands) = (Tick(time as u64), Vec::new());
         let view_delay = match self.mirror {
-            Mirror::Snapshots(..) => (self.clock.view_delay() * f64::from(Held::PARTS_PER_TICK)).round() as u16,
+            Mirror::Snapshots(..) => {
+                (self.clock.view_delay() * f64::from(Held::PARTS_PER_TICK)).round() as u16
+            }
             Mirror::Inputs(_) => 0,
         };
         // After a jump forward only the last quarter second is played; the ticks before it keep the old input.
@@ -229,8 +263,13 @@ impl Play {
     /// When the next packet is due.
     pub fn next_wake(&self, now: Timestamp) -> Timestamp {
         let idle = if self.ack.is_some() { self.sent.1 } else { now } + IDLE_INTERVAL;
-        let ticks_left = self.clock.input_time(now).filter(|_| self.sends_inputs()).map(|time| (self.sent.0 + self.up_interval.into()).0 as f64 - time);
-        ticks_left.map_or(idle, |left| idle.min(now + self.clock.duration(left).max(Duration::from_micros(500))))
+        let ticks_left = self
+            .clock
+            .input_time(now)
+            .filter(|_| self.sends_inputs())
+            .map(|time| (self.sent.0 + self.up_interval.into()).0 as f64 - time);
+        ticks_left
+            .map_or(idle, |left| idle.min(now + self.clock.duration(left).max(Duration::from_micros(500))))
     }
 
     /// In `inputs` sync, the tick that is on screen. A spectator stays behind the frames and never guesses.
@@ -242,7 +281,8 @@ impl Play {
     }
 
     pub fn draw(&mut self, now: Timestamp) -> &Scene {
-        let (shown, picture, input_time) = (self.shown_time(now), self.clock.picture_time(now), self.clock.input_time(now));
+        let (shown, picture, input_time) =
+            (self.shown_time(now), self.clock.picture_time(now), self.clock.input_time(now));
         self.scene.redraw(|out| match &mut self.mirror {
             Mirror::Inputs(rollback) => rollback.draw(shown, &self.seats, &self.inputs, out),
             Mirror::Snapshots(replica, None) => replica.sample(picture, &[], out),

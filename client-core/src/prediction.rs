@@ -71,7 +71,9 @@ impl Prediction {
         let share = (time - self.tick.0 as f64).clamp(0.0, 1.0) as f32;
         for (seat, own) in &self.own {
             self.scratch.clear();
-            for entity in own.iter() { self.scratch.push(entity); }
+            for entity in own.iter() {
+                self.scratch.push(entity);
+            }
             Self::run(&self.scenery, &mut self.scratch, *seat, self.tick, self.tick + 1, inputs);
             self.smoother.draw(own, &self.scratch, share, out);
         }

@@ -22,11 +22,19 @@ const MAX_BACKLOG: u64 = 4;
 const MAX_GAP_EVENTS: usize = 1 << 14;
 
 fn viewer(world: &World, seats: &[Seat]) -> Viewer {
-    Viewer { seats: seats.to_vec(), teams: seats.iter().filter_map(|&seat| world.team(seat)).collect(), foci: Vec::new() }
+    Viewer {
+        seats: seats.to_vec(),
+        teams: seats.iter().filter_map(|&seat| world.team(seat)).collect(),
+        foci: Vec::new(),
+    }
 }
 
 fn heard<'a>(report: Report, world: &'a World, seats: &'a [Seat]) -> impl Iterator<Item = Arc<str>> + 'a {
-    report.events.into_iter().filter(move |(audience, _)| viewer(world, seats).is_in(*audience)).map(|(_, json)| json)
+    report
+        .events
+        .into_iter()
+        .filter(move |(audience, _)| viewer(world, seats).is_in(*audience))
+        .map(|(_, json)| json)
 }
 
 /// Replaces `out` with what `seats` may see of `world`.
@@ -44,7 +52,11 @@ fn guess(world: &World, seats: &[Seat], inputs: &OwnInputs) -> Vec<Entry> {
         (world.player(seat)?.held() != held).then_some(Entry::Input(seat, held))
     });
     let commands = inputs.commands.iter().filter(|(due, command)| {
-        *due <= tick && command.seat.and_then(|seat| world.player(seat)).is_some_and(|player| player.last_command() < command.seq)
+        *due <= tick
+            && command
+                .seat
+                .and_then(|seat| world.player(seat))
+                .is_some_and(|player| player.last_command() < command.seq)
     });
     changes.chain(commands.map(|(_, command)| Entry::Command(command.clone()))).collect()
 }
@@ -121,7 +133,8 @@ impl Rollback {
     }
 
     pub fn load(&mut self, keyframe: &[u8], events: &mut Events) -> Result<(), ProtocolError> {
-        let world = World::load(&self.rules, keyframe).map_err(|error| ProtocolError::new(error.to_string()))?;
+        let world =
+            World::load(&self.rules, keyframe).map_err(|error| ProtocolError::new(error.to_string()))?;
         self.gap_events.drain(..).for_each(|(tick, json)| events.confirm(tick, json));
         events.stats.keyframes += 1;
         events.push(Event::State(world.tick()));
@@ -135,7 +148,8 @@ impl Rollback {
 
     fn ask_for_keyframe(&mut self, mismatch: Option<Vec<u8>>) {
         self.received = None;
-        self.request = Some(ClientMessage::NeedKeyframe { epoch: self.epoch, confirmed: self.events_through, mismatch });
+        self.request =
+            Some(ClientMessage::NeedKeyframe { epoch: self.epoch, confirmed: self.events_through, mismatch });
     }
 
     /// Takes frames that may overlap those received, or lie ahead of them. Says whether any was new.
@@ -158,7 +172,14 @@ impl Rollback {
     }
 
     /// Brings both worlds as near to `target` as frames and guesses allow.
-    pub fn advance(&mut self, now: Timestamp, target: Tick, seats: &[Seat], inputs: &mut OwnInputs, events: &mut Events) {
+    pub fn advance(
+        &mut self,
+        now: Timestamp,
+        target: Tick,
+        seats: &[Seat],
+        inputs: &mut OwnInputs,
+        events: &mut Events,
+    ) {
         self.smoother.fade(now);
         self.confirm(target, seats, events);
         let Some(confirmed) = &self.confirmed else { return };
@@ -216,7 +237,9 @@ impl Rollback {
                 self.previewed = None;
                 let mut guessed = Guessed { world: confirmed.clone(), frames: Some(VecDeque::new()) };
                 events.doubt();
-                if let Some(Guessed { world: old, .. }) = wrong.filter(|wrong| wrong.world.tick() > confirmed.tick()) {
+                if let Some(Guessed { world: old, .. }) =
+                    wrong.filter(|wrong| wrong.world.tick() > confirmed.tick())
+                {
                     events.stats.rollbacks += 1;
                     events.sample(Sample::Rollback(old.tick().since(confirmed.tick())));
                     run(&mut guessed, old.tick(), events);
@@ -242,7 +265,9 @@ impl Rollback {
         };
         let tick = world.tick() + 1;
         let entries = match &self.received {
-            Some(received) if received.after < tick && tick <= received.through => received.entries(tick).to_vec(),
+            Some(received) if received.after < tick && tick <= received.through => {
+                received.entries(tick).to_vec()
+            }
             _ => guess(world, seats, inputs),
         };
         if self.previewed.as_ref() != Some(&entries) {
@@ -252,6 +277,11 @@ impl Rollback {
             publish(&preview, seats, &mut self.next);
             self.previewed = Some(entries);
         }
-        self.smoother.draw(&self.current, &self.next, (time - world.tick().0 as f64).clamp(0.0, 1.0) as f32, out);
+        self.smoother.draw(
+            &self.current,
+            &self.next,
+            (time - world.tick().0 as f64).clamp(0.0, 1.0) as f32,
+            out,
+        );
     }
 }

@@ -18,7 +18,12 @@ pub struct Scene {
 
 impl Scene {
     pub(crate) fn new(schema: &Schema) -> Self {
-        Self { entities: Entities::new(schema), spawned: Vec::new(), despawned: Vec::new(), shown: Vec::new() }
+        Self {
+            entities: Entities::new(schema),
+            spawned: Vec::new(),
+            despawned: Vec::new(),
+            shown: Vec::new(),
+        }
     }
 
     /// Carries on from the scene of an earlier epoch, whose entities the game still has on screen.
@@ -34,7 +39,9 @@ impl Scene {
         self.spawned.clear();
         self.spawned.extend(ids().filter(|id| self.shown.binary_search(id).is_err()));
         self.despawned.clear();
-        self.despawned.extend(self.shown.iter().filter(|id| self.entities.binary_search_by_key(*id, Entity::id).is_err()));
+        self.despawned.extend(
+            self.shown.iter().filter(|id| self.entities.binary_search_by_key(*id, Entity::id).is_err()),
+        );
         self.shown.clear();
         self.shown.extend(ids());
     }

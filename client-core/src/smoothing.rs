@@ -13,7 +13,9 @@ const NEGLIGIBLE: f32 = 1e-4;
 fn counterpart<'a>(list: &'a [Entity], near: usize, entity: &Entity) -> Option<&'a Entity> {
     let (before, after) = list.split_at(near.saturating_sub(2).min(list.len()));
     let found = after.iter().chain(before).find(|other| other.id() == entity.id())?;
-    (found.kind().name() == entity.kind().name() && found.distance_to(entity) <= entity.kind().snap_distance()).then_some(found)
+    (found.kind().name() == entity.kind().name()
+        && found.distance_to(entity) <= entity.kind().snap_distance())
+    .then_some(found)
 }
 
 #[derive(Default)]
@@ -38,9 +40,13 @@ impl Smoother {
             }
             let errors = self.errors.entry(entity.id()).or_default();
             errors.resize(entity.values().len(), 0.0);
-            for ((error, field), values) in errors.iter_mut().zip(entity.kind().fields()).zip(old.values().iter().zip(entity.values())) {
+            for ((error, field), values) in
+                errors.iter_mut().zip(entity.kind().fields()).zip(old.values().iter().zip(entity.values()))
+            {
                 match values {
-                    (Value::Number(old), Value::Number(new)) if field.is_angle() => *error = wrap_angle(*error + old - new),
+                    (Value::Number(old), Value::Number(new)) if field.is_angle() => {
+                        *error = wrap_angle(*error + old - new)
+                    }
                     (Value::Number(old), Value::Number(new)) if field.moves() => *error += old - new,
                     _ => {}
                 }

@@ -1,1 +1,30 @@
-//! x
+//! Tickwire's authoritative server, as a library. It knows no game: give it [`Games`](tickwire_sim::Games).
+//!
+//! [`serve`] and [`Server`] run it on real sockets. Beneath them, [`QuicHost`] and [`Host`] do no I/O
+//! and read no clock, so tests drive the same code on a virtual network.
+
+mod admin;
+mod allowance;
+mod archive;
+mod config;
+mod context;
+mod data;
+mod gate;
+mod host;
+mod identity;
+mod metrics;
+mod names;
+mod quic;
+mod room;
+mod secret;
+mod server;
+mod shard;
+
+pub use config::{Config, ConfigError, GameConfig, Limits, RecordingConfig, RoomConfig, Seconds, TlsConfig};
+pub use context::PeerId;
+pub use host::Host;
+pub use identity::Identity;
+pub use quic::{Packet, QuicHost};
+pub use room::{MatchId, Record, RoomInfo};
+pub use secret::Secret;
+pub use server::{Server, ServerError, serve};

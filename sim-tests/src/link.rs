@@ -83,7 +83,15 @@ pub struct Pipe {
 impl Pipe {
     /// An empty pipe whose faults follow from `seed`.
     pub fn new(link: Link, seed: Seed) -> Self {
-        Self { link, rng: Rng::new(seed), losing: false, free_at: Timestamp::ZERO, in_flight: BTreeMap::new(), count: 0, bytes_sent: 0 }
+        Self {
+            link,
+            rng: Rng::new(seed),
+            losing: false,
+            free_at: Timestamp::ZERO,
+            in_flight: BTreeMap::new(),
+            count: 0,
+            bytes_sent: 0,
+        }
     }
 
     /// Changes the path from now on. What waits at a bottleneck keeps its time of arrival.
@@ -110,7 +118,10 @@ impl Pipe {
     pub fn send(&mut self, now: Timestamp, packet: &[u8]) {
         self.bytes_sent += packet.len() as u64;
         let link = self.link;
-        if self.loses() || link.mtu.is_some_and(|mtu| packet.len() > mtu) || self.in_flight.len() >= MAX_IN_FLIGHT {
+        if self.loses()
+            || link.mtu.is_some_and(|mtu| packet.len() > mtu)
+            || self.in_flight.len() >= MAX_IN_FLIGHT
+        {
             return;
         }
         let mut leaves = now;
@@ -125,7 +136,10 @@ impl Pipe {
             let held = if self.rng.chance(link.reordering) { self.rng.below(100_000) } else { 0 };
             let extra = Duration::from_micros(held + self.rng.below(link.jitter.as_micros() as u64));
             self.count += 1;
-            self.in_flight.insert((leaves + link.delay.saturating_sub(link.jitter / 2) + extra, self.count), packet.to_vec());
+            self.in_flight.insert(
+                (leaves + link.delay.saturating_sub(link.jitter / 2) + extra, self.count),
+                packet.to_vec(),
+            );
         }
     }
 
@@ -153,7 +167,9 @@ mod tests {
                 break;
             }
         }
-        std::iter::from_fn(|| pipe.receive(Timestamp::from_micros(u64::MAX))).map(|packet| u32::from_le_bytes(packet[..4].try_into().unwrap())).collect()
+        std::iter::from_fn(|| pipe.receive(Timestamp::from_micros(u64::MAX)))
+            .map(|packet| u32::from_le_bytes(packet[..4].try_into().unwrap()))
+            .collect()
     }
 
     #[test]

@@ -30,7 +30,9 @@ pub enum ConnectError {
 
 /// Looks up `HOST:PORT`. Of a name's addresses it takes IPv4 first, where servers listen by default.
 pub fn resolve(server: &str, trust: Trust) -> Result<Target, ConnectError> {
-    let found = server.to_socket_addrs().and_then(|all| all.min_by_key(SocketAddr::is_ipv6).ok_or(ErrorKind::NotFound.into()));
+    let found = server
+        .to_socket_addrs()
+        .and_then(|all| all.min_by_key(SocketAddr::is_ipv6).ok_or(ErrorKind::NotFound.into()));
     let address = found.map_err(|error| ConnectError::Address(server.to_owned(), error))?;
     let host = server.rsplit_once(':').map_or(server, |(host, _)| host).trim_matches(['[', ']']);
     Ok(Target::new(address, host, trust)?)
@@ -49,13 +51,18 @@ impl Connection {
     /// Starts to dial `HOST:PORT`. How that ends comes as the client's events.
     pub fn open(server: &str, trust: Trust, client: Client) -> Result<Self, ConnectError> {
         let target = resolve(server, trust)?;
-        let socket = Self::socket_to(target.address).map_err(|error| ConnectError::Socket(target.address, error))?;
+        let socket =
+            Self::socket_to(target.address).map_err(|error| ConnectError::Socket(target.address, error))?;
         Ok(Self { dialer: Dialer::new(target, client), socket, origin: Instant::now(), packet: Vec::new() })
     }
 
     /// A socket that does not block, and talks to `server` alone.
     pub fn socket_to(server: SocketAddr) -> io::Result<UdpSocket> {
-        let socket = if server.is_ipv4() { UdpSocket::bind((Ipv4Addr::UNSPECIFIED, 0)) } else { UdpSocket::bind((Ipv6Addr::UNSPECIFIED, 0)) }?;
+        let socket = if server.is_ipv4() {
+            UdpSocket::bind((Ipv4Addr::UNSPECIFIED, 0))
+        } else {
+            UdpSocket::bind((Ipv6Addr::UNSPECIFIED, 0))
+        }?;
         socket.connect(server)?;
         socket.set_nonblocking(true)?;
         Ok(socket)
@@ -86,7 +93,9 @@ impl Connection {
         let now = self.now();
         while self.dialer.poll_transmit(now, &mut self.packet) {
             match self.socket.send(&self.packet) {
-                Err(error) if error.kind() != ErrorKind::WouldBlock => self.dialer.handle_unreachable(now, &error),
+                Err(error) if error.kind() != ErrorKind::WouldBlock => {
+                    self.dialer.handle_unreachable(now, &error)
+                }
                 _ => {}
             }
         }
@@ -102,7 +111,12 @@ impl Connection {
         self.socket.set_read_timeout(Some(timeout))?;
         self.socket.set_nonblocking(false)?;
         match self.socket.peek(&mut [0; 2048]) {
-            Err(error) if !matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut | ErrorKind::Interrupted) => {
+            Err(error)
+                if !matches!(
+                    error.kind(),
+                    ErrorKind::WouldBlock | ErrorKind::TimedOut | ErrorKind::Interrupted
+                ) =>
+            {
                 self.dialer.handle_unreachable(self.now(), &error);
             }
             _ => {}

@@ -47,7 +47,16 @@ impl Dialer {
     /// A dialer that dials on its first [`Self::advance`].
     pub fn new(target: Target, client: Client) -> Self {
         let origin = Origin(Instant::now());
-        Self { client, target, origin, rng: None, line: None, dial_at: Some(Timestamp::ZERO), lost_at: None, flushing: false }
+        Self {
+            client,
+            target,
+            origin,
+            rng: None,
+            line: None,
+            dial_at: Some(Timestamp::ZERO),
+            lost_at: None,
+            flushing: false,
+        }
     }
 
     /// Makes QUIC's own choices repeatable, for tests. Keys still come from the system.
@@ -70,11 +79,13 @@ impl Dialer {
         let mut config = EndpointConfig::default();
         // A client has its socket to itself, so the server's packets need no connection id.
         config.cid_generator(|| Box::new(RandomConnectionIdGenerator::new(0)));
-        let mut endpoint = Endpoint::new(Arc::new(config), None, false, self.rng.as_mut().map(|rng| rng.seed().0));
+        let mut endpoint =
+            Endpoint::new(Arc::new(config), None, false, self.rng.as_mut().map(|rng| rng.seed().0));
         let (instant, Target { address, host, config }) = (self.origin.instant(now), &self.target);
         match endpoint.connect(instant, config.clone(), *address, host) {
             Ok((handle, connection)) => {
-                let deadline = Some(now + if self.lost_at.is_some() { LATER_HANDSHAKE } else { FIRST_HANDSHAKE });
+                let deadline =
+                    Some(now + if self.lost_at.is_some() { LATER_HANDSHAKE } else { FIRST_HANDSHAKE });
                 let channel = Channel::new(instant, handle, connection);
                 self.line = Some(Line { endpoint, channel, deadline, heard_at: now, eager_until: now });
             }
@@ -94,14 +105,24 @@ impl Dialer {
     /// that, so it ends only a handshake.
     pub fn handle_unreachable(&mut self, now: Timestamp, error: &std::io::Error) {
         if self.line.as_ref().is_some_and(|line| line.deadline.is_some()) {
-            self.lose(now, Code::UNREACHABLE.because(format!("no server answers at {}: {error}", self.target.address)));
+            self.lose(
+                now,
+                Code::UNREACHABLE.because(format!("no server answers at {}: {error}", self.target.address)),
+            );
         }
     }
 
     /// Takes a UDP packet from the server.
     pub fn handle_packet(&mut self, now: Timestamp, packet: &[u8]) {
         let Some(line) = &mut self.line else { return };
-        let event = line.endpoint.handle(self.origin.instant(now), self.target.address, None, None, BytesMut::from(packet), &mut Vec::new());
+        let event = line.endpoint.handle(
+            self.origin.instant(now),
+            self.target.address,
+            None,
+            None,
+            BytesMut::from(packet),
+            &mut Vec::new(),
+        );
         if let Some(DatagramEvent::ConnectionEvent(_, event)) = event {
             line.channel.connection.handle_event(event);
             self.receive(now);
@@ -126,8 +147,13 @@ impl Dialer {
                     }
                     self.client.handle_stream(now, &bytes);
                 }
-                Incoming::Lost(reason) if line.deadline.is_some() && reason.code == Code::TRANSPORT && reason.message.contains("certificate") => {
-                    let advice = "pin the server's key, or give the server a certificate that this system trusts";
+                Incoming::Lost(reason)
+                    if line.deadline.is_some()
+                        && reason.code == Code::TRANSPORT
+                        && reason.message.contains("certificate") =>
+                {
+                    let advice =
+                        "pin the server's key, or give the server a certificate that this system trusts";
                     return self.lose(now, Code::TRANSPORT.because(format!("{}; {advice}", reason.message)));
                 }
                 Incoming::Lost(reason) => return self.lose(now, reason),
@@ -140,7 +166,11 @@ impl Dialer {
         if let Some(Line { deadline, heard_at, .. }) = self.line {
             if deadline.is_some_and(|deadline| now >= deadline) {
                 let advice = "check the address, and that UDP is not blocked";
-                self.lose(now, Code::UNREACHABLE.because(format!("no server answers at {}; {advice}", self.target.address)));
+                self.lose(
+                    now,
+                    Code::UNREACHABLE
+                        .because(format!("no server answers at {}; {advice}", self.target.address)),
+                );
             } else if self.client.is_flowing() && now - heard_at > SILENCE {
                 self.lose(now, Code::TIMEOUT.because("the server has gone silent"));
             }
@@ -185,7 +215,8 @@ impl Dialer {
         }
         let (eager, backlog) = (self.is_eager(now), !self.client.outbox().stream.is_empty());
         let line = self.line.as_mut().map_or([None; 3], |line| {
-            let timer = line.channel.connection.poll_timeout().filter(|_| eager).map(|at| self.origin.timestamp(at));
+            let timer =
+                line.channel.connection.poll_timeout().filter(|_| eager).map(|at| self.origin.timestamp(at));
             [timer, line.deadline, backlog.then(|| now + Channel::FEED_INTERVAL)]
         });
         line.into_iter().chain([self.dial_at, self.client.next_wake(now)]).flatten().min()

@@ -41,13 +41,18 @@ impl Target {
         let provider = crypto_provider();
         let verifier: Arc<dyn ServerCertVerifier> = match trust {
             Trust::Pin(pin) => Arc::new(ByKey(Some(pin), provider.clone())),
-            Trust::System if address.ip().to_canonical().is_loopback() => Arc::new(ByKey(None, provider.clone())),
+            Trust::System if address.ip().to_canonical().is_loopback() => {
+                Arc::new(ByKey(None, provider.clone()))
+            }
             Trust::System => Arc::new(rustls_platform_verifier::Verifier::new(provider.clone())?),
         };
-        let builder = rustls::ClientConfig::builder_with_provider(provider).with_protocol_versions(&[&rustls::version::TLS13])?;
+        let builder = rustls::ClientConfig::builder_with_provider(provider)
+            .with_protocol_versions(&[&rustls::version::TLS13])?;
         let mut tls = builder.dangerous().with_custom_certificate_verifier(verifier).with_no_client_auth();
         tls.alpn_protocols = vec![ALPN.to_vec()];
-        let mut config = ClientConfig::new(Arc::new(QuicClientConfig::try_from(tls).map_err(|error| Error::General(error.to_string()))?));
+        let mut config = ClientConfig::new(Arc::new(
+            QuicClientConfig::try_from(tls).map_err(|error| Error::General(error.to_string()))?,
+        ));
         let mut transport = transport_config(IDLE_TIMEOUT);
         // A game that draws 30 frames a second reads two snapshots at once, and more after a hitch.
         transport.keep_alive_interval(Some(HEARTBEAT)).datagram_receive_buffer_size(Some(64 << 10));
@@ -72,18 +77,37 @@ impl Target {
 struct ByKey(Option<KeyPin>, Arc<CryptoProvider>);
 
 impl ServerCertVerifier for ByKey {
-    fn verify_server_cert(&self, certificate: &CertificateDer<'_>, _: &[CertificateDer<'_>], _: &ServerName<'_>, _: &[u8], _: UnixTime) -> Result<ServerCertVerified, Error> {
+    fn verify_server_cert(
+        &self,
+        certificate: &CertificateDer<'_>,
+        _: &[CertificateDer<'_>],
+        _: &ServerName<'_>,
+        _: &[u8],
+        _: UnixTime,
+    ) -> Result<ServerCertVerified, Error> {
         match (self.0, KeyPin::of(certificate)?) {
-            (Some(pin), found) if pin != found => Err(Error::General(format!("the server's key has the pin {found}, not {pin}"))),
+            (Some(pin), found) if pin != found => {
+                Err(Error::General(format!("the server's key has the pin {found}, not {pin}")))
+            }
             _ => Ok(ServerCertVerified::assertion()),
         }
     }
 
-    fn verify_tls12_signature(&self, _: &[u8], _: &CertificateDer<'_>, _: &DigitallySignedStruct) -> Result<HandshakeSignatureValid, Error> {
+    fn verify_tls12_signature(
+        &self,
+        _: &[u8],
+        _: &CertificateDer<'_>,
+        _: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, Error> {
         Err(rustls::PeerIncompatible::Tls13RequiredForQuic.into())
     }
 
-    fn verify_tls13_signature(&self, message: &[u8], certificate: &CertificateDer<'_>, signed: &DigitallySignedStruct) -> Result<HandshakeSignatureValid, Error> {
+    fn verify_tls13_signature(
+        &self,
+        message: &[u8],
+        certificate: &CertificateDer<'_>,
+        signed: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, Error> {
         verify_tls13_signature(message, certificate, signed, &self.1.signature_verification_algorithms)
     }
 

@@ -1,0 +1,263 @@
+//! The server's settings, and the TOML file that holds them.
+
+use std::collections::BTreeMap;
+use std::net::{Ipv4Addr, SocketAddr};
+use std::num::NonZeroU32;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use tickwire_sim::{Games, nearest_key};
+
+/// A length of time, written as a number of seconds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "f64", into = "f64")]
+pub struct Seconds(pub Duration);
+
+impl TryFrom<f64> for Seconds {
+    type Error = String;
+
+    fn try_from(seconds: f64) -> Result<Self, String> {
+        match (0.01..=1e7).contains(&seconds) {
+            true => Ok(Self(Duration::from_secs_f64(seconds))),
+            false => Err(format!("{seconds} is not a time from 0.01 to 10000000 seconds")),
+        }
+    }
+}
+
+impl From<Seconds> for f64 {
+    fn from(seconds: Seconds) -> Self {
+        seconds.0.as_secs_f64()
+    }
+}
+
+const fn seconds(whole: u64) -> Seconds {
+    Seconds(Duration::from_secs(whole))
+}
+
+fn count(value: u32) -> NonZeroU32 {
+    NonZeroU32::new(value).unwrap_or(NonZeroU32::MIN)
+}
+
+macro_rules! sections {
+    ($($(#[$doc:meta])* $name:ident { $($(#[$field_doc:meta])* $field:ident: $ty:ty = $default:expr,)* })*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+        #[serde(default, deny_unknown_fields)]
+        #[non_exhaustive]
+        pub struct $name {
+            $($(#[$field_doc])* pub $field: $ty,)*
+        }
+
+        impl Default for $name {
+            fn default() -> Self {
+                Self { $($field: $default,)* }
+            }
+        }
+    )*};
+}
+
+sections! {
+    /// Everything that can be set about a server.
+    Config {
+        /// The UDP address for players.
+        listen: SocketAddr = (Ipv4Addr::LOCALHOST, 4433).into(),
+        /// The TCP address for health, metrics and the room list.
+        admin: SocketAddr = (Ipv4Addr::LOCALHOST, 9433).into(),
+        /// The folder for keys and match files.
+        data: PathBuf = "tickwire-data".into(),
+        /// The certificate.
+        tls: TlsConfig = TlsConfig::default(),
+        /// How rooms behave.
+        rooms: RoomConfig = RoomConfig::default(),
+        /// What is kept of each match.
+        recording: RecordingConfig = RecordingConfig::default(),
+        /// What one client, and all together, may take.
+        limits: Limits = Limits::default(),
+        /// Settings for single games, by name.
+        games: BTreeMap<String, GameConfig> = BTreeMap::new(),
+    }
+
+    /// The server's certificate. Without one it makes its own, which clients verify by its pin.
+    TlsConfig {
+        /// A PEM file with the certificate chain.
+        cert: Option<PathBuf> = None,
+        /// A PEM file with the private key.
+        key: Option<PathBuf> = None,
+    }
+
+    /// How rooms behave.
+    RoomConfig {
+        /// Synthetic players in each real-time room that one person can start. They give way to people.
+        bots: u16 = 0,
+        /// How long a seat is held for a player who has lost the connection.
+        grace_seconds: Seconds = seconds(30),
+        /// How long a connection may be silent before it counts as lost.
+        idle_seconds: Seconds = seconds(10),
+        /// How far a room catches up after a stall. Beyond that it gives up the lost time.
+        catch_up_seconds: Seconds = Seconds(Duration::from_millis(250)),
+        /// The time between checksums of the whole state.
+        checksum_seconds: Seconds = Seconds(Duration::from_millis(500)),
+    }
+
+    /// What is kept of each match.
+    RecordingConfig {
+        /// Whether to write match files.
+        enabled: bool = true,
+        /// Past this size in all, the oldest finished files are deleted.
+        max_megabytes: NonZeroU32 = count(1024),
+        /// How much of a match goes into one file before the next begins.
+        part_seconds: Seconds = seconds(600),
+        /// The time between keyframes.
+        keyframe_seconds: Seconds = seconds(30),
+        /// The time between snapshots of the spectator track.
+        track_seconds: Seconds = Seconds(Duration::from_millis(200)),
+    }
+
+    /// What one client, and all together, may take.
+    Limits {
+        /// Connections in all.
+        connections: NonZeroU32 = count(20_000),
+        /// Connections from one IPv4 address or IPv6 /64. Loopback is exempt.
+        connections_per_address: NonZeroU32 = count(256),
+        /// New connections a second.
+        handshakes_per_second: NonZeroU32 = count(500),
+        /// How long a connection may take to enter a room.
+        join_seconds: Seconds = seconds(10),
+        /// Rooms in all.
+        rooms: NonZeroU32 = count(20_000),
+        /// Spectators in one room.
+        spectators: u32 = 1000,
+        /// Seats on one connection.
+        seats_per_connection: NonZeroU32 = count(4),
+        /// The size of a message from a client.
+        message_bytes: NonZeroU32 = count(16 << 10),
+        /// The size of a command's JSON.
+        command_bytes: NonZeroU32 = count(1 << 10),
+        /// Datagrams and messages a second from one client.
+        messages_per_second: NonZeroU32 = count(240),
+        /// Chat lines a minute from one client.
+        chat_per_minute: NonZeroU32 = count(120),
+        /// The length of a name or a room code, in characters.
+        name_length: NonZeroU32 = count(32),
+        /// The length of a chat line, in characters.
+        chat_length: NonZeroU32 = count(500),
+        /// Stream bytes that may wait for one client.
+        queued_bytes: NonZeroU32 = count(2 << 20),
+        /// Snapshot bytes a second for one client, on a link that can carry them.
+        snapshot_bytes_per_second: NonZeroU32 = count(128_000),
+    }
+
+    /// Settings for one game.
+    GameConfig {
+        /// The options that a client may set for a new room; all of them if this is left out.
+        client_options: Option<Vec<String>> = None,
+        /// The server's own defaults for the game's options.
+        options: serde_json::Map<String, serde_json::Value> = serde_json::Map::new(),
+    }
+}
+
+/// A config that cannot be used. It reads as one line.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct ConfigError(String);
+
+impl Config {
+    /// Reads a TOML file. Relative paths in it start at the file's folder.
+    pub fn load(path: &Path) -> Result<Self, ConfigError> {
+        let fault = |what: String| ConfigError(format!("{}: {what}", path.display()));
+        let bytes = std::fs::read(path).map_err(|error| fault(error.to_string()))?;
+        let text = String::from_utf8(bytes)
+            .map_err(|_| fault("it is not UTF-8 text; save it as UTF-8".to_owned()))?;
+        let mut config = Self::parse(&text).map_err(|error| fault(error.0))?;
+        let own_data = (config.data != Self::default().data).then_some(&mut config.data);
+        for relative in [own_data, config.tls.cert.as_mut(), config.tls.key.as_mut()].into_iter().flatten() {
+            *relative = path.parent().unwrap_or(Path::new("")).join(&relative);
+        }
+        Ok(config)
+    }
+
+    /// Reads TOML text. Keys that it leaves out keep their defaults.
+    pub fn parse(text: &str) -> Result<Self, ConfigError> {
+        let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+        toml::from_str(text).map_err(|error| {
+            let before = text.get(..error.span().map_or(0, |span| span.start)).unwrap_or_default();
+            let number = before.matches('\n').count() + 1;
+            // Serde quotes the unknown key first, and then each valid one.
+            let mut quoted = error.message().split('`').skip(1).step_by(2);
+            let unknown = quoted.next().filter(|_| error.message().starts_with("unknown field"));
+            ConfigError(match unknown.and_then(|key| Some((key, nearest_key(key, quoted)?))) {
+                Some((key, nearest)) => {
+                    format!("line {number}: there is no key {key:?} here; the nearest is {nearest:?}")
+                }
+                None => {
+                    let key = before
+                        .rsplit('\n')
+                        .next()
+                        .and_then(|line| line.split_once('='))
+                        .map(|(key, _)| format!("{}: ", key.trim()));
+                    format!(
+                        "line {number}: {}{}",
+                        key.unwrap_or_default(),
+                        error.message().trim().replace('\n', "; ")
+                    )
+                }
+            })
+        })
+    }
+
+    /// Checks what depends on more than one key, or on the games.
+    pub fn check(&self, games: &Games) -> Result<(), ConfigError> {
+        if self.tls.cert.is_some() != self.tls.key.is_some() {
+            return Err(ConfigError(
+                "a certificate and its key go together: give both, or neither".to_owned(),
+            ));
+        }
+        for (name, settings) in &self.games {
+            let fault = |what: String| ConfigError(format!("[games.{name}]: {what}"));
+            let rules = games
+                .get(name)
+                .and_then(|game| game.configure(settings.options.clone()))
+                .map_err(|reason| fault(reason.message))?;
+            let options = tickwire_sim::Rules::parse_options(rules.config_json()).unwrap_or_default();
+            if let Some(unknown) =
+                settings.client_options.iter().flatten().find(|key| !options.contains_key(*key))
+            {
+                let nearest = nearest_key(unknown, options.keys().map(String::as_str)).unwrap_or_default();
+                return Err(fault(format!(
+                    "client_options names {unknown:?}, which is no option; the nearest is {nearest:?}"
+                )));
+            }
+        }
+        Ok(())
+    }
+
+    /// Every setting, as TOML.
+    pub fn to_toml(&self) -> String {
+        toml::to_string(self)
+            .unwrap_or_else(|error| format!("# The config cannot be written as TOML: {error}\n"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_printed_config_reads_back_even_when_saved_on_windows() {
+        let windows = format!("\u{feff}{}", Config::default().to_toml().replace('\n', "\r\n"));
+        assert_eq!(Config::parse(&windows), Ok(Config::default()));
+    }
+
+    #[test]
+    fn mistakes_name_their_line_and_key() {
+        let error = |text| Config::parse(text).unwrap_err().to_string();
+        assert_eq!(
+            error("[rooms]\r\n\r\ngrace_secs = 5"),
+            r#"line 3: there is no key "grace_secs" here; the nearest is "grace_seconds""#
+        );
+        assert_eq!(error("[limit]"), r#"line 1: there is no key "limit" here; the nearest is "limits""#);
+        assert!(error("[limits]\nrooms = 0").starts_with("line 2: rooms: "));
+        assert!(error("[rooms]\nidle_seconds = -1").starts_with("line 2: idle_seconds: -1 is not a time"));
+    }
+}

@@ -1,0 +1,83 @@
+//! The data folder: its lock, and the keys that are made on first start and kept.
+
+use std::fs::{self, File, TryLockError};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use ring::rand::{SecureRandom, SystemRandom};
+
+use crate::{Identity, Secret, ServerError};
+
+pub(crate) fn random_bytes() -> Result<[u8; 32], ServerError> {
+    let mut bytes = [0; 32];
+    SystemRandom::new()
+        .fill(&mut bytes)
+        .map_err(|_| ServerError::Tls("the system gives no random numbers".to_owned()))?;
+    Ok(bytes)
+}
+
+/// A data folder that no other server is using.
+pub(crate) struct DataFolder {
+    path: PathBuf,
+    _lock: File,
+}
+
+impl DataFolder {
+    pub fn open(path: &Path) -> Result<Self, ServerError> {
+        let lock = fs::create_dir_all(path)
+            .and_then(|()| File::create(path.join("lock")))
+            .map_err(|error| ServerError::file(path, error))?;
+        match lock.try_lock() {
+            Ok(()) => Ok(Self { path: path.to_owned(), _lock: lock }),
+            Err(TryLockError::WouldBlock) => {
+                Err(ServerError::file(path, "another server is using this data folder; give each its own"))
+            }
+            Err(TryLockError::Error(error)) => Err(ServerError::file(path, error)),
+        }
+    }
+
+    pub fn matches(&self) -> PathBuf {
+        self.path.join("matches")
+    }
+
+    /// The contents of a file that only its owner may read, made by `make` if it does not exist.
+    fn key_file(
+        &self,
+        name: &str,
+        make: impl FnOnce() -> Result<Vec<u8>, ServerError>,
+    ) -> Result<(PathBuf, Vec<u8>), ServerError> {
+        let (path, draft) = (self.path.join(name), self.path.join(format!("{name}.new")));
+        let bytes = match fs::read(&path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {
+                let (bytes, mut options) = (make()?, File::options());
+                #[cfg(unix)]
+                std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+                let file = options.write(true).create(true).truncate(true).open(&draft);
+                file.and_then(|mut file| file.write_all(&bytes).and_then(|()| file.sync_all()))
+                    .and_then(|()| fs::rename(&draft, &path))
+                    .map(|()| bytes)
+            }
+            read => read,
+        };
+        bytes.map(|bytes| (path.clone(), bytes)).map_err(|error| ServerError::file(&path, error))
+    }
+
+    pub fn secret(&self) -> Result<Secret, ServerError> {
+        let (path, bytes) = self.key_file("secret.key", || random_bytes().map(Vec::from))?;
+        bytes
+            .try_into()
+            .map(Secret::new)
+            .map_err(|_| ServerError::file(&path, "it is not 32 bytes long; delete it to make a new one"))
+    }
+
+    /// The key is kept and the certificate made anew, so the pin lasts.
+    pub fn identity(&self) -> Result<Identity, ServerError> {
+        let generate = || {
+            rcgen::KeyPair::generate()
+                .map(|key| key.serialize_pem().into_bytes())
+                .map_err(|error| ServerError::Tls(error.to_string()))
+        };
+        let (path, pem) = self.key_file("tls-key.pem", generate)?;
+        Identity::self_signed(&String::from_utf8_lossy(&pem)).map_err(|what| ServerError::file(&path, what))
+    }
+}

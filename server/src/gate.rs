@@ -1,0 +1,73 @@
+//! Which new connections are let in: the limits in all, per address and per second.
+
+use std::collections::HashMap;
+use std::net::{IpAddr, Ipv6Addr};
+
+use tickwire_proto::Timestamp;
+
+use crate::allowance::Allowance;
+use crate::config::Limits;
+
+pub(crate) enum Verdict {
+    Accept,
+    /// Ask the client to prove its address first, which costs the server no state.
+    Challenge,
+    /// Drop the packet. The client sends it again, by when there may be time for it.
+    Postpone,
+    Refuse,
+}
+
+/// One holder of addresses: an IPv4 address or an IPv6 /64. `None` for loopback, which is exempt.
+fn holder(address: IpAddr) -> Option<IpAddr> {
+    match address.to_canonical() {
+        address if address.is_loopback() => None,
+        IpAddr::V6(address) => Some(Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into()),
+        address => Some(address),
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Gate {
+    open: u32,
+    by_holder: HashMap<IpAddr, u32>,
+    handshakes: Allowance,
+}
+
+impl Gate {
+    /// `proven` says that the client has answered a challenge. An accepted connection must be released.
+    pub fn judge(&mut self, now: Timestamp, limits: &Limits, address: IpAddr, proven: bool) -> Verdict {
+        let held = holder(address).and_then(|holder| self.by_holder.get(&holder)).copied().unwrap_or(0);
+        if self.open >= limits.connections.get() || held >= limits.connections_per_address.get() {
+            return Verdict::Refuse;
+        }
+        // A small burst, so that handshakes never hold up the rooms for more than a tick or two.
+        let rate = limits.handshakes_per_second.get() as f32;
+        let burst = (rate / 10.0).max(2.0);
+        let left = self.handshakes.left(now, rate, burst);
+        // Forged addresses must not use up the rate, the connections, or someone else's share of them.
+        let pressed = left < burst / 2.0
+            || self.open > limits.connections.get() / 2
+            || held > limits.connections_per_address.get() / 2;
+        if pressed && !proven {
+            return Verdict::Challenge;
+        }
+        if left < 1.0 {
+            return Verdict::Postpone;
+        }
+        self.handshakes.spend(1.0);
+        self.open += 1;
+        if let Some(holder) = holder(address) {
+            self.by_holder.insert(holder, held + 1);
+        }
+        Verdict::Accept
+    }
+
+    pub fn release(&mut self, address: IpAddr) {
+        self.open -= 1;
+        if let Some(holder) = holder(address)
+            && let Some(held @ 2..) = self.by_holder.remove(&holder)
+        {
+            self.by_holder.insert(holder, held - 1);
+        }
+    }
+}

@@ -1,0 +1,268 @@
+//! Rooms and their clients, without I/O: bytes and the time go in, bytes and records come out.
+
+mod join;
+mod rooms;
+
+use std::collections::BTreeSet;
+
+use tickwire_proto::message::{ClientMessage, ServerMessage};
+use tickwire_proto::stream::{Outbox, check_version};
+use tickwire_proto::{Code, Reason, Tick, Timestamp};
+use tickwire_sim::{Games, Rng, Seed, World};
+
+use self::rooms::Rooms;
+use crate::context::{Context, Peer, PeerId, Place};
+use crate::metrics::Metrics;
+use crate::room::RoomInfo;
+use crate::secret::ResumeKey;
+use crate::{Config, Record, Secret};
+
+/// A client in `inputs` sync may send this much at once: its state, for a desync report.
+const MAX_UPLOAD: usize = 256 << 10;
+/// A client is ended once this many seconds' worth of its messages have been dropped in a burst.
+const PATIENCE: f32 = 20.0;
+const MAX_LISTED_ROOMS: usize = 500;
+
+/// A server's rooms and connections. Does no I/O and reads no clock.
+///
+/// A transport calls the `handle_*` methods, calls [`Self::advance`] by [`Self::next_wake`], and
+/// sends what the peers from [`Self::poll_ready`] have in their outboxes.
+pub struct Host {
+    games: Games,
+    cx: Context,
+    rooms: Rooms,
+    /// The peers that have yet to enter a room, by their deadline.
+    waiting: BTreeSet<(Timestamp, PeerId)>,
+}
+
+impl Host {
+    /// A host with no rooms. Every match's seed follows from `seed`, so keep that unguessable.
+    pub fn new(games: Games, config: Config, secret: &Secret, seed: Seed) -> Self {
+        let cx = Context {
+            now: Timestamp::ZERO,
+            config,
+            metrics: Metrics::register(),
+            rng: Rng::new(seed),
+            resume: ResumeKey::new(secret),
+            peers: Default::default(),
+            ready: Vec::new(),
+            records: Vec::new(),
+            matches_begun: 0,
+            first_tick: Tick(0),
+            packet: Default::default(),
+            writer: Default::default(),
+        };
+        Self { games, cx, rooms: Rooms::default(), waiting: BTreeSet::new() }
+    }
+
+    /// Numbers each new match's first state `tick`, to test what happens in a very old room.
+    pub fn start_matches_at(&mut self, tick: Tick) {
+        self.cx.first_tick = tick;
+    }
+
+    /// The settings.
+    pub fn config(&self) -> &Config {
+        &self.cx.config
+    }
+
+    pub(crate) fn metrics(&self) -> &Metrics {
+        &self.cx.metrics
+    }
+
+    /// A client has connected.
+    pub fn handle_connected(&mut self, now: Timestamp) -> PeerId {
+        let (join_by, (inbox, outbox, messages, patience)) =
+            (now + self.cx.config.limits.join_seconds.0, Default::default());
+        let id = PeerId(self.cx.peers.insert(Peer {
+            place: Place::Door,
+            join_by,
+            inbox,
+            outbox,
+            messages,
+            patience,
+            paced: false,
+            ready: false,
+        }));
+        self.waiting.insert((join_by, id));
+        self.cx.metrics.connections.increment(1);
+        id
+    }
+
+    /// A connection has ended, from either side. Its seats are held if it may come back.
+    pub fn handle_disconnected(&mut self, now: Timestamp, id: PeerId, reason: &Reason) {
+        self.cx.now = now;
+        let Some(peer) = self.cx.peers.try_remove(id.0) else { return };
+        self.cx.metrics.connections.decrement(1);
+        self.waiting.remove(&(peer.join_by, id));
+        if peer.ready {
+            self.cx.ready.retain(|&ready| ready != id);
+        }
+        if let Place::Room { room, member } = peer.place {
+            let may_return = [Code::TIMEOUT, Code::TRANSPORT].contains(&reason.code);
+            self.rooms.visit(room, &mut self.cx, |room, cx| room.disconnect(cx, member, may_return));
+        }
+    }
+
+    /// Counts a message against its sender's rate, and says whether to take it.
+    fn admits(&mut self, id: PeerId) -> bool {
+        let (now, rate) = (self.cx.now, self.cx.config.limits.messages_per_second.get() as f32);
+        let Some(peer) = self.cx.peers.get_mut(id.0).filter(|peer| peer.outbox.close.is_none()) else {
+            return false;
+        };
+        if peer.messages.take(now, rate, 2.0 * rate) {
+            return true;
+        }
+        self.cx.metrics.dropped_messages.increment(1);
+        if !peer.patience.take(now, rate, PATIENCE * rate) {
+            self.cx.refuse(
+                id,
+                Code::RATE_LIMITED
+                    .because(format!("the client kept sending more than {rate} messages a second")),
+            );
+        }
+        false
+    }
+
+    /// Takes a client's unreliable packet. A malformed one ends that connection.
+    pub fn handle_datagram(&mut self, now: Timestamp, id: PeerId, bytes: &[u8]) {
+        self.cx.now = now;
+        if self.admits(id)
+            && let Place::Room { room, member } = self.cx.peers[id.0].place
+            && let Err(error) = self.rooms.get_mut(room).handle_datagram(&mut self.cx, member, bytes)
+        {
+            self.cx.refuse(id, error.into());
+        }
+    }
+
+    /// Takes the next bytes of a client's stream. A malformed message ends that connection.
+    pub fn handle_stream(&mut self, now: Timestamp, id: PeerId, bytes: &[u8]) {
+        self.cx.now = now;
+        let mut unread = Some(bytes);
+        while let Some(peer) = self.cx.peers.get_mut(id.0).filter(|peer| peer.outbox.close.is_none()) {
+            peer.inbox.push(unread.take().unwrap_or_default());
+            match self.read_message(id) {
+                Ok(true) => {}
+                Ok(false) => break,
+                Err(reason) => self.cx.refuse(id, reason),
+            }
+        }
+    }
+
+    fn read_message(&mut self, id: PeerId) -> Result<bool, Reason> {
+        let (peer, mut max_len) =
+            (&mut self.cx.peers[id.0], self.cx.config.limits.message_bytes.get() as usize);
+        let place = peer.place;
+        match place {
+            Place::Door => {
+                let Some(version) = peer.inbox.pop(max_len)? else { return Ok(false) };
+                peer.place = Place::Lobby;
+                return check_version(version).map(|()| true);
+            }
+            Place::Room { room, member } if self.rooms.get_mut(room).simulates(member) => {
+                max_len = max_len.max(MAX_UPLOAD)
+            }
+            _ => {}
+        }
+        let Some(message) = peer.inbox.pop(max_len)? else { return Ok(false) };
+        let within_rate = self.admits(id);
+        match (message, place) {
+            (ClientMessage::Join(join), Place::Lobby) => {
+                self.join(id, &join)?;
+                self.waiting.remove(&(self.cx.peers[id.0].join_by, id));
+            }
+            (ClientMessage::ListRooms { game, .. }, _) if within_rate => {
+                let public = self.rooms.iter().filter_map(|room| room.listing());
+                let rooms = public
+                    .filter(|room| game.as_ref().is_none_or(|game| *game == room.game))
+                    .take(MAX_LISTED_ROOMS)
+                    .collect();
+                self.cx.send(id, &ServerMessage::Rooms(rooms));
+            }
+            (ClientMessage::ListRooms { .. }, _) => {}
+            (ClientMessage::Request(number, request), Place::Room { room, member }) => {
+                self.rooms.visit(room, &mut self.cx, |room, cx| {
+                    room.handle_request(cx, member, number, request, within_rate)
+                });
+            }
+            (ClientMessage::NeedKeyframe { epoch, confirmed, mismatch }, Place::Room { room, member }) => {
+                self.rooms.visit(room, &mut self.cx, |room, cx| {
+                    room.handle_keyframe_request(cx, member, epoch, confirmed, mismatch)
+                });
+            }
+            (ClientMessage::Join(_), _) => {
+                return Err(Code::PROTOCOL_ERROR.because("this connection is already in a room"));
+            }
+            _ => return Err(Code::PROTOCOL_ERROR.because("join a room before sending requests")),
+        }
+        Ok(true)
+    }
+
+    /// Does the one thing that is most overdue at `now`, if any. Returns how many ticks that stepped.
+    pub fn advance(&mut self, now: Timestamp) -> Option<u64> {
+        self.cx.now = now;
+        if let Some(&(deadline, id)) = self.waiting.first().filter(|(deadline, _)| *deadline <= now) {
+            self.waiting.remove(&(deadline, id));
+            let limit = self.cx.config.limits.join_seconds.0;
+            self.cx.refuse(
+                id,
+                Code::TIMEOUT.because(format!("the client did not enter a room within {limit:?}")),
+            );
+            return Some(0);
+        }
+        let room = self.rooms.next_wake().filter(|(due, _)| *due <= now)?.1;
+        Some(self.rooms.visit(room, &mut self.cx, |room, cx| room.advance(cx)).unwrap_or(0))
+    }
+
+    /// When [`Self::advance`] next has something to do.
+    pub fn next_wake(&self) -> Option<Timestamp> {
+        let due = [self.waiting.first().map(|first| first.0), self.rooms.next_wake().map(|first| first.0)];
+        due.into_iter().flatten().min()
+    }
+
+    /// A peer that has something to send, or whose turn it is to acknowledge.
+    pub fn poll_ready(&mut self) -> Option<PeerId> {
+        let id = self.cx.ready.pop()?;
+        self.cx.peers[id.0].ready = false;
+        Some(id)
+    }
+
+    /// What waits for a peer. Once its `close` is set, close the connection and call [`Self::handle_disconnected`].
+    pub fn outbox(&mut self, id: PeerId) -> Option<&mut Outbox> {
+        Some(&mut self.cx.peers.get_mut(id.0)?.outbox)
+    }
+
+    /// Whether the peer will be ready several times a second anyway, so that acks can wait for that.
+    pub fn is_paced(&self, id: PeerId) -> bool {
+        self.cx.peers.get(id.0).is_some_and(|peer| peer.paced)
+    }
+
+    /// Takes what the rooms have logged. Call it often: nothing else empties that queue.
+    pub fn take_records(&mut self) -> Vec<Record> {
+        std::mem::take(&mut self.cx.records)
+    }
+
+    /// Every room.
+    pub fn rooms(&self) -> impl Iterator<Item = RoomInfo> {
+        self.rooms.iter().map(|room| room.info())
+    }
+
+    /// The state of a room's match.
+    pub fn world(&self, game: &str, room: &str) -> Option<&World> {
+        self.rooms.iter().find(|open| open.is(game, &crate::names::Name::trusted(room)))?.world()
+    }
+
+    /// The number of open connections.
+    pub fn connections(&self) -> usize {
+        self.cx.peers.len()
+    }
+
+    /// Closes every room and connection, and tells each client why.
+    pub fn shut_down(&mut self, now: Timestamp) {
+        self.cx.now = now;
+        let reason = Code::SHUTDOWN.because("the server is stopping");
+        self.rooms.close_all(&mut self.cx, &reason);
+        for id in self.cx.peers.iter().map(|(index, _)| PeerId(index)).collect::<Vec<_>>() {
+            self.cx.close(id, reason.clone());
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! What a server counts, as handles into the recorder that is current when the host is made.
+
+use metrics::{Counter, Gauge, Histogram};
+use tickwire_proto::Code;
+
+/// Refusal codes that a game makes up share one label, so that labels stay few.
+pub(crate) const GAME_REFUSAL: Code = Code::new("game");
+
+macro_rules! instruments {
+    ($($field:ident: $kind:ident $name:literal $help:literal,)*) => {
+        pub(crate) struct Metrics {
+            $(pub $field: instruments!(@type $kind),)*
+            refusals: Vec<(Code, Counter)>,
+        }
+
+        impl Metrics {
+            pub fn register() -> Self {
+                metrics::describe_counter!("tickwire_refusals_total", "Refused joins, requests and connections, by code.");
+                let refusal = |code: Code| (code.clone(), metrics::counter!("tickwire_refusals_total", "code" => code.to_string()));
+                Self { $($field: instruments!(@new $kind $name $help),)* refusals: REFUSALS.map(refusal).into() }
+            }
+        }
+    };
+    (@type counter) => { Counter };
+    (@type gauge) => { Gauge };
+    (@type histogram) => { Histogram };
+    (@new counter $name:literal $help:literal) => {{ metrics::describe_counter!($name, $help); metrics::counter!($name) }};
+    (@new gauge $name:literal $help:literal) => {{ metrics::describe_gauge!($name, $help); metrics::gauge!($name) }};
+    (@new histogram $name:literal $help:literal) => {{ metrics::describe_histogram!($name, $help); metrics::histogram!($name) }};
+}
+
+const REFUSALS: [Code; 15] = [
+    GAME_REFUSAL,
+    Code::UNKNOWN_GAME,
+    Code::VERSION_MISMATCH,
+    Code::ROOM_FULL,
+    Code::NAME_TAKEN,
+    Code::BAD_REQUEST,
+    Code::UNAUTHORIZED,
+    Code::NO_SUCH_ROOM,
+    Code::RESUME_FAILED,
+    Code::BAD_COMMAND,
+    Code::PROTOCOL_ERROR,
+    Code::RATE_LIMITED,
+    Code::TOO_SLOW,
+    Code::SERVER_FULL,
+    Code::TIMEOUT,
+];
+
+instruments! {
+    rooms: gauge "tickwire_rooms" "Open rooms.",
+    connections: gauge "tickwire_connections" "Open connections.",
+    ticks: counter "tickwire_ticks_total" "Ticks stepped, over all rooms.",
+    tick_seconds: histogram "tickwire_tick_seconds" "Time to step one room and send its packets.",
+    stalls: counter "tickwire_stalls_total" "Times that a room fell too far behind and gave up the lost time.",
+    sent_bytes: counter "tickwire_sent_bytes_total" "UDP payload sent.",
+    received_bytes: counter "tickwire_received_bytes_total" "UDP payload received.",
+    rtt_seconds: histogram "tickwire_rtt_seconds" "Round trips of real-time clients, sampled about once a second each.",
+    datagrams: counter "tickwire_datagrams_total" "Snapshot and frame datagrams sent.",
+    lost_datagrams: counter "tickwire_lost_datagrams_total" "Datagrams that a client never acknowledged.",
+    skipped_snapshots: counter "tickwire_skipped_snapshots_total" "Snapshots left out because a client's link was full.",
+    late_inputs: counter "tickwire_late_inputs_total" "Changes of input and commands that came after their tick.",
+    invalid_inputs: counter "tickwire_invalid_inputs_total" "Inputs for another's seat, or for a tick far ahead or long past.",
+    dropped_messages: counter "tickwire_dropped_messages_total" "Datagrams and messages above a client's rate.",
+    retries: counter "tickwire_handshake_retries_total" "Handshakes put off, or asked to prove their address, under pressure.",
+    desyncs: counter "tickwire_desyncs_total" "Checksum mismatches that clients reported.",
+    game_faults: counter "tickwire_game_faults_total" "Rooms ended because their game panicked or broke its schema.",
+    recording_errors: counter "tickwire_recording_errors_total" "Failed or dropped writes to match files.",
+}
+
+impl Metrics {
+    pub fn refused(&self, code: &Code) {
+        self.refusals.iter().find(|(known, _)| known == code).unwrap_or(&self.refusals[0]).1.increment(1);
+    }
+}

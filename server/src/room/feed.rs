@@ -1,0 +1,201 @@
+//! The datagrams of a real-time match for one client: snapshots, or confirmed frames.
+
+use std::time::Duration;
+
+use tickwire_proto::datagram::{Echo, Header, InputPacket, MAX_DATAGRAM, Stamp};
+use tickwire_proto::frame::Span;
+use tickwire_proto::message::ServerMessage;
+use tickwire_proto::snapshot::{Sender, Table, Viewer};
+use tickwire_proto::{Epoch, Schema, Seat, Tick, Timestamp};
+use tickwire_sim::World;
+
+use super::budget::Budget;
+use crate::context::{Context, PeerId};
+
+/// A client gets at most one keyframe in this time, however often it asks.
+const KEYFRAME_PAUSE: Duration = Duration::from_secs(1);
+/// One echo in this time keeps a client's clock in step once it has settled.
+const ECHO_PAUSE: Duration = Duration::from_millis(60);
+
+/// The tick that datagrams are sent for.
+#[derive(Clone, Copy)]
+pub(super) struct Moment {
+    pub epoch: Epoch,
+    pub tick: Tick,
+    /// When the tick was due.
+    pub time: Timestamp,
+}
+
+/// A keyframe that a client is owed.
+#[derive(Clone, Copy)]
+pub(super) struct Owed {
+    /// It needs the events after this tick too.
+    pub events_after: Tick,
+}
+
+#[allow(clippy::large_enum_variant, reason = "a feed is boxed, and the large variant is the hot one")]
+enum Body {
+    Snapshots { sender: Sender, viewer: Viewer },
+    Frames { confirmed: Tick, sent: Tick, owed: Option<Owed>, next_keyframe: Timestamp },
+}
+
+pub(super) struct Feed {
+    body: Body,
+    budget: Budget,
+    /// The newest input packet's stamp and arrival, until they are echoed.
+    echo: Option<(Stamp, Timestamp)>,
+    next_echo: Timestamp,
+    pub inputs_through: Tick,
+    pub input_was_late: bool,
+}
+
+impl Feed {
+    fn new(cx: &Context, body: Body) -> Box<Self> {
+        let budget = Budget::new(cx.now, cx.config.limits.snapshot_bytes_per_second.get() as f32);
+        Box::new(Self {
+            body,
+            budget,
+            echo: None,
+            next_echo: cx.now,
+            inputs_through: Tick(0),
+            input_was_late: false,
+        })
+    }
+
+    pub fn of_snapshots(cx: &Context) -> Box<Self> {
+        Self::new(cx, Body::Snapshots { sender: Sender::default(), viewer: Viewer::default() })
+    }
+
+    pub fn of_frames(cx: &Context, owed: Owed) -> Box<Self> {
+        Self::new(
+            cx,
+            Body::Frames { confirmed: Tick(0), sent: Tick(0), owed: Some(owed), next_keyframe: cx.now },
+        )
+    }
+
+    /// Whether the client is sent frames, and simulates them.
+    pub fn simulates(&self) -> bool {
+        matches!(self.body, Body::Frames { .. })
+    }
+
+    /// Takes the acks and the timing of an input packet.
+    pub fn handle_packet(&mut self, cx: &Context, packet: &InputPacket, table: &Table, tick: Tick) {
+        let is_news =
+            packet.ack.filter(|&(ack, held)| self.budget.handle_ack(cx.now, ack, held, &cx.metrics));
+        self.echo = Some((packet.stamp, cx.now));
+        match (&mut self.body, is_news) {
+            (Body::Snapshots { sender, .. }, Some((ack, _))) => sender.handle_ack(table, ack),
+            (Body::Frames { confirmed, .. }, _) => {
+                *confirmed = packet.confirmed.unwrap_or_default().min(tick).max(*confirmed)
+            }
+            _ => {}
+        }
+    }
+
+    pub fn owe_keyframe(&mut self, wanted: Owed) {
+        if let Body::Frames { owed, .. } = &mut self.body {
+            *owed = Some(wanted);
+        }
+    }
+
+    /// The keyframe that is due, if any. The caller must send the one of `tick`.
+    pub fn take_owed_keyframe(&mut self, now: Timestamp, tick: Tick) -> Option<Owed> {
+        let Body::Frames { confirmed, owed, next_keyframe, .. } = &mut self.body else { return None };
+        let due = owed.take_if(|_| now >= *next_keyframe)?;
+        (*confirmed, *next_keyframe) = (tick, now + KEYFRAME_PAUSE);
+        Some(due)
+    }
+
+    fn write_header(&mut self, cx: &mut Context, moment: Moment) {
+        let seq = self.budget.next_seq();
+        let echo =
+            self.echo.take().filter(|_| seq < 64 || cx.now >= self.next_echo).map(|(stamp, arrived)| {
+                self.next_echo = cx.now + ECHO_PAUSE;
+                let slack = (moment.time.as_micros() as i64 - arrived.as_micros() as i64).div_euclid(1000);
+                Echo { stamp, slack_ms: slack.clamp(i16::MIN.into(), i16::MAX.into()) as i16 }
+            });
+        let input_was_late = std::mem::take(&mut self.input_was_late);
+        let header =
+            Header { seq, tick: moment.tick, inputs_through: self.inputs_through, input_was_late, echo };
+        cx.writer.clear();
+        header.write(moment.epoch, &mut cx.writer);
+    }
+
+    fn send_written(&mut self, cx: &mut Context, peer: PeerId) {
+        let bytes = cx.send_written(peer);
+        self.budget.note_sent(cx.now, bytes, &cx.metrics);
+    }
+
+    /// Asks the game what the holder of `seats` may see and cares about. Says whether that has a focus.
+    pub fn look(&mut self, seats: &[Seat], world: &World) -> bool {
+        let Body::Snapshots { viewer, .. } = &mut self.body else { return false };
+        viewer.seats.clear();
+        viewer.seats.extend(seats);
+        viewer.teams.clear();
+        viewer.teams.extend(seats.iter().filter_map(|&seat| world.team(seat)));
+        viewer.foci.clear();
+        viewer.foci.extend(seats.iter().filter_map(|&seat| world.focus(seat)));
+        if viewer.foci.len() < seats.len() {
+            viewer.foci.clear();
+        }
+        !viewer.foci.is_empty()
+    }
+
+    /// Call it after every update of the table.
+    pub fn send_snapshot(&mut self, cx: &mut Context, peer: PeerId, table: &Table, moment: Moment) {
+        let Body::Snapshots { sender, viewer } = &mut self.body else { return };
+        sender.observe(table, viewer);
+        cx.wake(peer);
+        let mut room = self.budget.room(cx.now);
+        if room.is_none() {
+            cx.metrics.skipped_snapshots.increment(1);
+        }
+        while let Some(bytes) = room {
+            self.write_header(cx, moment);
+            let Body::Snapshots { sender, viewer } = &mut self.body else { return };
+            let more = sender.write(
+                table,
+                viewer,
+                self.budget.next_seq(),
+                bytes * 8,
+                self.budget.is_lossy(),
+                &mut cx.writer,
+            );
+            self.send_written(cx, peer);
+            room = if more { self.budget.room(cx.now) } else { None };
+        }
+    }
+
+    /// Sends the frames that the client has not confirmed, if `interval` ticks have passed since the last time.
+    pub fn send_frames(
+        &mut self,
+        cx: &mut Context,
+        peer: PeerId,
+        history: &Span,
+        schema: &Schema,
+        moment: Moment,
+        interval: u64,
+    ) {
+        let Body::Frames { confirmed, sent, owed, .. } = &mut self.body else { return };
+        if moment.tick.since(*sent) < interval {
+            return;
+        }
+        *sent = moment.tick;
+        cx.wake(peer);
+        // A client that is behind the history sees the gap, and asks for a keyframe.
+        let mut after = if owed.is_some() || *confirmed < history.after { moment.tick } else { *confirmed };
+        if self.budget.room(cx.now).is_none() {
+            return;
+        }
+        cx.writer.clear();
+        history.write(after, schema, &mut cx.writer);
+        if cx.writer.bit_len() > (MAX_DATAGRAM - 40) * 8 {
+            let frames = ServerMessage::Frames(moment.tick, cx.writer.to_bytes());
+            cx.send(peer, &frames);
+            (*confirmed, after) = (moment.tick, moment.tick);
+        }
+        self.write_header(cx, moment);
+        history.write(after, schema, &mut cx.writer);
+        self.send_written(cx, peer);
+    }
+}

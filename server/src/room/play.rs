@@ -1,0 +1,219 @@
+//! One match in a room: how it begins, what waits to enter it, and how a client is brought into it.
+
+use std::collections::VecDeque;
+
+use tickwire_proto::frame::{Command, Entry, Span};
+use tickwire_proto::message::{Notice, ServerMessage, Start, SyncMode};
+use tickwire_proto::snapshot::Table;
+use tickwire_proto::stream::framed;
+use tickwire_proto::{Entities, Tick, Timestamp};
+use tickwire_sim::log::Header;
+use tickwire_sim::{Rules, TickClock, World};
+
+use super::feed::{Feed, Owed};
+use super::inputs::InputQueue;
+use super::journal::Journal;
+use super::{Listing, Room};
+use crate::context::{Context, PeerId};
+
+/// Matches begin in one of this many phases of the snapshot period. That spreads their work over the
+/// period, and still lets several rooms share one wake-up.
+const PHASES: u32 = 8;
+
+/// A command that waits for its tick.
+pub(super) struct Scheduled {
+    pub tick: Tick,
+    /// The id of the member who gave it; 0 for a bot or the backend.
+    pub member: u64,
+    pub command: Command,
+}
+
+pub(super) struct Match {
+    pub world: World,
+    pub clock: TickClock,
+    /// The roster changes for the next frame.
+    pub entering: Vec<Entry>,
+    pub commands: Vec<Scheduled>,
+    pub table: Table,
+    pub entities: Entities,
+    /// In `inputs` sync, the recent frames, and the states whose checksums a client may yet dispute.
+    pub history: Span,
+    pub checked: VecDeque<World>,
+    pub next_desync_report: Timestamp,
+    /// `None` if nothing is recorded, and once the match is over.
+    pub journal: Option<Journal>,
+}
+
+impl Match {
+    pub fn enter(&mut self, entry: Entry) {
+        self.entering.push(entry);
+    }
+
+    pub fn withdraw_commands(&mut self, member: u64) {
+        self.commands.retain(|scheduled| scheduled.member != member);
+    }
+}
+
+fn first_tick_time(cx: &mut Context, rules: &Rules) -> Timestamp {
+    if rules.is_turn_based() {
+        return cx.now;
+    }
+    let (rate, interval) = (rules.schema().tick_rate(), u64::from(rules.snapshot_interval()));
+    let period_start = rate.time_of(Tick(rate.ticks_in(cx.now - Timestamp::ZERO) / interval * interval));
+    // Bit reversal puts each new match in the middle of the largest gap.
+    let phase = (cx.matches_begun as u32).reverse_bits() >> (32 - PHASES.ilog2());
+    cx.matches_begun += 1;
+    Timestamp::from(period_start + rate.time_of(Tick(interval)) * phase / PHASES)
+}
+
+impl Room {
+    /// Ticks between datagrams to a client that simulates. Without held input there is little to tell.
+    pub(super) fn frames_interval(&self) -> u16 {
+        let (schema, interval) = (self.rules.schema(), self.rules.snapshot_interval());
+        if schema.input().is_empty() { interval.max(schema.tick_rate().0.div_ceil(10)) } else { interval }
+    }
+
+    /// Begins the first match once its players are there, and the next once all of them have asked for it.
+    pub(super) fn begin_if_ready(&mut self, cx: &mut Context) {
+        let (people, needed) = (self.people().count(), usize::from(self.rules.players_to_start()));
+        let ready = match &self.play {
+            None => people >= needed || self.listing != Listing::QuickMatch && people > 0,
+            Some(_) => self.is_over() && people > 0 && self.people().all(|occupant| occupant.player.rematch),
+        };
+        if ready {
+            self.begin(cx);
+        }
+    }
+
+    fn begin(&mut self, cx: &mut Context) {
+        self.matches += 1;
+        self.notices.begin_match();
+        let (seed, schema) = (cx.rng.seed(), self.rules.schema());
+        // Ticks count on through rematches, so that a tick names one moment in the room.
+        let world = World::starting_at(&self.rules, seed, self.world().map_or(cx.first_tick, World::tick));
+        let header = Header {
+            room: self.code.text.to_string(),
+            room_id: self.id,
+            match_number: self.matches,
+            ..Header::new(&self.rules, seed)
+        };
+        let mut play = Match {
+            clock: TickClock::new(schema.tick_rate(), world.tick(), first_tick_time(cx, &self.rules)),
+            entering: Vec::new(),
+            commands: Vec::new(),
+            table: Table::new(schema),
+            entities: Entities::new(schema),
+            history: Span::after(world.tick()),
+            checked: VecDeque::new(),
+            next_desync_report: cx.now,
+            journal: cx.config.recording.enabled.then(|| Journal::begin(cx, header, &world)),
+            world,
+        };
+        let mut seated: Vec<_> = self.seats.iter_mut().flatten().collect();
+        seated.sort_by_key(|occupant| occupant.identity.member);
+        for occupant in seated {
+            let seat = occupant.player.seat;
+            play.enter(Entry::Join(seat, occupant.identity.clone()));
+            play.entering.extend((!occupant.player.connected).then_some(Entry::Connected(seat, false)));
+            occupant.inputs = InputQueue::new(schema.input());
+            if std::mem::take(&mut occupant.player.rematch) {
+                self.roster_changes.push(seat);
+            }
+        }
+        for Scheduled { member, command, .. } in
+            self.play.replace(play).into_iter().flat_map(|old| old.commands)
+        {
+            self.answer(cx, member, command.seq, Some(super::requests::match_over()));
+        }
+        self.publish_roster(cx);
+        for index in self.members.iter().map(|(index, _)| index).collect::<Vec<_>>() {
+            self.members[index].commanded = Tick(0);
+            self.send_start(cx, index);
+        }
+        self.send_keyframes(cx);
+    }
+
+    pub(super) fn send_start(&mut self, cx: &mut Context, index: usize) {
+        let (epoch, frames_interval) = (self.epoch(), self.frames_interval());
+        let (Some(play), Some(link)) = (&self.play, &mut self.members[index].link) else { return };
+        // A client without the game's code can still follow by its schema.
+        let sync = self.sync.map(|sync| if link.has_rules { sync } else { SyncMode::Snapshots });
+        link.views.clear();
+        link.feed = sync.map(|sync| match sync {
+            SyncMode::Snapshots => Feed::of_snapshots(cx),
+            SyncMode::Inputs => Feed::of_frames(cx, Owed { events_after: Tick(0) }),
+        });
+        let start = Start {
+            epoch,
+            match_number: self.matches,
+            sync,
+            config: self.rules.config_json().clone(),
+            schema: self.rules.schema().clone(),
+            send_interval: if sync == Some(SyncMode::Inputs) {
+                frames_interval
+            } else {
+                self.rules.snapshot_interval()
+            },
+            tick: play.world.tick(),
+        };
+        cx.send(link.peer, &ServerMessage::Start(start));
+        cx.set_paced(link.peer, sync.is_some());
+        if sync.is_none() && play.entering.is_empty() {
+            self.send_views(cx);
+        }
+    }
+
+    /// Tells a newcomer of a result that came before them.
+    pub(super) fn send_result(&self, cx: &mut Context, peer: PeerId) {
+        if let Some(result) = self.world().and_then(World::result) {
+            cx.send(peer, &ServerMessage::Notice(self.notices.last(), Notice::Ended(result.clone())));
+        }
+    }
+
+    /// Sends the keyframes that are due, each after the events that it makes its client skip.
+    pub(super) fn send_keyframes(&mut self, cx: &mut Context) {
+        let Some(play) = self.play.as_ref().filter(|_| self.sync == Some(SyncMode::Inputs)) else { return };
+        let mut keyframe = None;
+        for (_, member) in &mut self.members {
+            let Some(link) = &mut member.link else { continue };
+            let Some(owed) =
+                link.feed.as_mut().and_then(|feed| feed.take_owed_keyframe(cx.now, play.world.tick()))
+            else {
+                continue;
+            };
+            let peer = link.peer;
+            self.notices
+                .events_after(owed.events_after, member)
+                .for_each(|message| cx.send_framed(peer, message));
+            cx.send_framed(
+                peer,
+                keyframe.get_or_insert_with(|| framed(&ServerMessage::Keyframe(play.world.keyframe()))),
+            );
+            cx.wake(peer);
+        }
+    }
+
+    /// Sends each member the views that have changed for it.
+    pub(super) fn send_views(&mut self, cx: &mut Context) {
+        let Some(play) = &self.play else { return };
+        let mut public = None;
+        for (_, member) in &mut self.members {
+            let Some(link) = &mut member.link else { continue };
+            link.views.resize(member.seats.len().max(1), 0);
+            for (index, last) in link.views.iter_mut().enumerate() {
+                let seat = member.seats.get(index).copied();
+                let view = match seat {
+                    Some(_) => play.world.view(seat).to_string(),
+                    None => public.get_or_insert_with(|| play.world.view(None).to_string()).clone(),
+                };
+                let hash = std::hash::BuildHasher::hash_one(
+                    &std::hash::BuildHasherDefault::<std::hash::DefaultHasher>::new(),
+                    &view,
+                );
+                if std::mem::replace(last, hash) != hash {
+                    cx.send(link.peer, &ServerMessage::View(seat, view));
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,219 @@
+//! What a member sends to its room: input packets, and numbered requests that are each answered once.
+
+use std::sync::Arc;
+
+use tickwire_proto::datagram::{InputChange, InputPacket, read_epoch};
+use tickwire_proto::frame::Command;
+use tickwire_proto::message::{Notice, Request};
+use tickwire_proto::{BitReader, Code, Epoch, ProtocolError, Reason, Seat, Tick};
+
+use super::Room;
+use super::play::Scheduled;
+use crate::context::Context;
+use crate::names::{self, Name};
+
+/// Inputs and commands may be for a tick this many seconds ahead.
+const MAX_LEAD: u64 = 2;
+/// A press that comes this many seconds late is not played.
+const MAX_LATENESS: u64 = 1;
+const CHAT_BURST: f32 = 20.0;
+
+pub(super) fn match_over() -> Reason {
+    Code::BAD_COMMAND.because("the match is over")
+}
+
+impl Room {
+    /// Whether a member is sent frames.
+    pub fn simulates(&self, member: usize) -> bool {
+        self.members[member]
+            .link
+            .as_ref()
+            .and_then(|link| link.feed.as_ref())
+            .is_some_and(|feed| feed.simulates())
+    }
+
+    pub fn handle_datagram(
+        &mut self,
+        cx: &mut Context,
+        member: usize,
+        bytes: &[u8],
+    ) -> Result<(), ProtocolError> {
+        let mut reader = BitReader::new(bytes);
+        if read_epoch(&mut reader)? != self.epoch() {
+            return Ok(());
+        }
+        cx.packet.read(self.rules.schema(), &mut reader)?;
+        self.take_inputs(cx, member, &cx.packet);
+        Ok(())
+    }
+
+    fn take_inputs(&mut self, cx: &Context, member: usize, packet: &InputPacket) {
+        let (Some(play), Some(feed)) =
+            (&self.play, self.members[member].link.as_mut().and_then(|link| link.feed.as_mut()))
+        else {
+            return;
+        };
+        let (now, second) = (play.world.tick(), u64::from(self.rules.schema().tick_rate().0));
+        feed.handle_packet(cx, packet, &play.table, now);
+        if packet.through > now + MAX_LEAD * second {
+            return cx.metrics.invalid_inputs.increment(1);
+        }
+        for &InputChange { tick, seat, held } in
+            packet.changes.iter().filter(|change| change.tick > feed.inputs_through)
+        {
+            let valid =
+                match self.seats[seat.index()].as_mut().filter(|occupant| occupant.member == Some(member)) {
+                    Some(occupant) if now.since(tick) > MAX_LATENESS * second => {
+                        occupant.inputs.settle(held);
+                        false
+                    }
+                    Some(occupant) => occupant.inputs.push(tick, held),
+                    None => false,
+                };
+            if !valid {
+                cx.metrics.invalid_inputs.increment(1);
+            } else if tick <= now && feed.inputs_through > Tick(0) {
+                cx.metrics.late_inputs.increment(1);
+                feed.input_was_late = true;
+            }
+        }
+        feed.inputs_through = feed.inputs_through.max(packet.through);
+    }
+
+    pub fn handle_request(
+        &mut self,
+        cx: &mut Context,
+        index: usize,
+        number: u64,
+        request: Request,
+        within_rate: bool,
+    ) {
+        let member = &mut self.members[index];
+        // An earlier connection already delivered this one.
+        if number <= member.requests {
+            return;
+        }
+        if let Some(link) = member.link.as_ref().filter(|_| number != member.requests + 1) {
+            let expected = member.requests + 1;
+            return cx.refuse(
+                link.peer,
+                Code::PROTOCOL_ERROR.because(format!("request {number} came where {expected} was due")),
+            );
+        }
+        member.requests = number;
+        let id = member.id;
+        let done = match request {
+            _ if !within_rate => {
+                Err(Code::RATE_LIMITED.because("the client sent too many messages; slow down"))
+            }
+            Request::Command { epoch, seat, tick, json } => {
+                match self.schedule(cx, index, epoch, tick, Command { seat: Some(seat), seq: number, json }) {
+                    // The step that plays it gives the answer.
+                    Ok(()) => return,
+                    Err(reason) => Err(reason),
+                }
+            }
+            Request::Chat { seat, text } => self.chat(cx, index, seat, &text),
+            Request::Rematch => self.vote(index),
+            Request::AddSeat { name, .. } => self.add_seat(cx, index, &name, "null".into()),
+        };
+        self.publish_roster(cx);
+        self.answer(cx, id, number, done.err());
+        self.begin_if_ready(cx);
+    }
+
+    /// Answers the member with this id, if it is still there.
+    pub(super) fn answer(&mut self, cx: &mut Context, id: u64, number: u64, refusal: Option<Reason>) {
+        if let Some((index, _)) = self.members.iter().find(|(_, member)| member.id == id) {
+            refusal.iter().for_each(|reason| cx.metrics.refused(&reason.code));
+            self.notices.post(cx, &self.members, Some(index), Notice::Answer(number, refusal));
+        }
+    }
+
+    fn check_holds(&self, index: usize, seat: Option<Seat>) -> Result<(), Reason> {
+        match seat.filter(|seat| !self.members[index].seats.contains(seat)) {
+            Some(seat) => Err(Code::UNAUTHORIZED.because(format!("this client does not hold seat {seat}"))),
+            None => Ok(()),
+        }
+    }
+
+    fn schedule(
+        &mut self,
+        cx: &Context,
+        index: usize,
+        epoch: Epoch,
+        wanted: Tick,
+        command: Command,
+    ) -> Result<(), Reason> {
+        self.check_holds(index, command.seat).inspect_err(|_| cx.metrics.invalid_inputs.increment(1))?;
+        let limit = cx.config.limits.command_bytes;
+        if command.json.len() > limit.get() as usize {
+            return Err(Code::BAD_COMMAND
+                .because(format!("the command has {} bytes; the limit is {limit}", command.json.len())));
+        }
+        self.rules.check_command(&command.json)?;
+        let is_stale = epoch != self.epoch() || self.is_over();
+        let play = self.play.as_mut().ok_or(Code::BAD_COMMAND.because("the match has not begun"))?;
+        if is_stale {
+            return Err(match_over());
+        }
+        let (member, now) = (&mut self.members[index], play.world.tick());
+        let horizon = now + MAX_LEAD * u64::from(self.rules.schema().tick_rate().0);
+        let tick = match member.link.as_mut().and_then(|link| link.feed.as_mut()) {
+            Some(feed) if wanted <= now => {
+                cx.metrics.late_inputs.increment(1);
+                feed.input_was_late = true;
+                now
+            }
+            Some(_) if wanted > horizon => {
+                cx.metrics.invalid_inputs.increment(1);
+                now
+            }
+            Some(_) => wanted,
+            None => now,
+        };
+        member.commanded = member.commanded.max(tick);
+        play.commands.push(Scheduled { tick: member.commanded, member: member.id, command });
+        Ok(())
+    }
+
+    fn chat(&mut self, cx: &mut Context, index: usize, seat: Option<Seat>, text: &str) -> Result<(), Reason> {
+        self.check_holds(index, seat)?;
+        let (limits, member) = (&cx.config.limits, &mut self.members[index]);
+        let text = names::line("chat line", text, limits.chat_length)?;
+        if !member.chat.take(cx.now, limits.chat_per_minute.get() as f32 / 60.0, CHAT_BURST) {
+            return Err(Code::RATE_LIMITED
+                .because(format!("the limit is {} chat lines a minute; slow down", limits.chat_per_minute)));
+        }
+        let name = seat
+            .and_then(|seat| self.seats[seat.index()].as_ref())
+            .map_or(&member.name, |occupant| &occupant.player.name)
+            .clone();
+        self.notices.post(cx, &self.members, None, Notice::Chat { seat, name, text });
+        Ok(())
+    }
+
+    fn vote(&mut self, index: usize) -> Result<(), Reason> {
+        if !self.is_over() || self.members[index].seats.is_empty() {
+            return Err(Code::BAD_REQUEST.because("a rematch is for the players of a match that has ended"));
+        }
+        for seat in self.members[index].seats.clone() {
+            self.seats[seat.index()].iter_mut().for_each(|occupant| occupant.player.rematch = true);
+            self.note_change(seat);
+        }
+        Ok(())
+    }
+
+    fn add_seat(&mut self, cx: &mut Context, index: usize, name: &str, data: Arc<str>) -> Result<(), Reason> {
+        let (name, limit) =
+            (Name::new("name", name, cx.config.limits.name_length)?, cx.config.limits.seats_per_connection);
+        if self.members[index].seats.len() >= limit.get() as usize {
+            return Err(Code::BAD_REQUEST.because(format!("one connection may hold {limit} seats")));
+        }
+        let seat = self.seat_for(&name)?;
+        self.seat(seat, name, data, Some(index));
+        self.members[index].link.iter_mut().for_each(|link| link.views.clear());
+        self.send_joined(cx, index, self.notices.last());
+        Ok(())
+    }
+}

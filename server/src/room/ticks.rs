@@ -1,0 +1,239 @@
+//! Steps a room's match when it is due, and sends out what each step made.
+
+use tickwire_proto::frame::{Command, Entry, Frame};
+use tickwire_proto::message::{MatchResult, Notice, ServerMessage, SyncMode};
+use tickwire_proto::{Audience, Seat, Tick, Timestamp};
+use tickwire_sim::Report;
+use tickwire_sim::log::Ending;
+
+use super::Room;
+use super::feed::Moment;
+use super::journal::ticks;
+use super::play::Scheduled;
+use crate::context::Context;
+
+/// Frames are kept for this many seconds. A client that is further behind gets a keyframe.
+const HISTORY: u64 = 10;
+/// A state whose checksum went out is kept for this many seconds, for a desync report.
+const DISPUTE: u64 = 3;
+
+impl Room {
+    pub fn next_wake(&self, cx: &Context) -> Option<Timestamp> {
+        let step = self.play.as_ref().and_then(|play| match self.sync {
+            Some(_) => Some(play.clock.time_of(play.world.tick() + 1)),
+            None if !play.entering.is_empty() || !play.commands.is_empty() => Some(cx.now),
+            None => play
+                .world
+                .next_deadline()
+                .map(|deadline| play.clock.time_of(deadline.max(play.world.tick() + 1))),
+        });
+        step.into_iter().chain(self.next_expiry).min()
+    }
+
+    /// Does what is due, and returns the number of ticks stepped.
+    pub fn advance(&mut self, cx: &mut Context) -> u64 {
+        self.release_expired_seats(cx);
+        let stepped = if self.sync.is_some() { self.catch_up(cx) } else { self.take_turn(cx) };
+        self.publish_roster(cx);
+        cx.metrics.ticks.increment(stepped);
+        stepped
+    }
+
+    fn take_turn(&mut self, cx: &mut Context) -> u64 {
+        let Some(play) = &self.play else { return 0 };
+        let due = play.clock.due(cx.now);
+        if play.entering.is_empty()
+            && play.commands.is_empty()
+            && play.world.next_deadline().is_none_or(|deadline| deadline > due)
+        {
+            return 0;
+        }
+        let (result, _) = self.step(cx, due.max(play.world.tick() + 1));
+        self.send_views(cx);
+        self.conclude(cx, result);
+        1
+    }
+
+    fn catch_up(&mut self, cx: &mut Context) -> u64 {
+        let Some(play) = &mut self.play else { return 0 };
+        let first = play.world.tick() + 1;
+        if let Some(lost) = play.clock.forgive(cx.now, play.world.tick(), cx.config.rooms.catch_up_seconds.0)
+        {
+            tracing::warn!(room = ?self.code.text, lost_ms = lost.as_millis() as u64, "the room fell behind and gave up the lost time");
+            cx.metrics.stalls.increment(1);
+            for link in self.members.iter().filter_map(|(_, member)| member.link.as_ref()) {
+                cx.send(link.peer, &ServerMessage::ClockMoved);
+            }
+        }
+        let (last, mut result, mut had_command) = (play.clock.due(cx.now), None, false);
+        if last < first {
+            return 0;
+        }
+        for tick in (first.0..=last.0).map(Tick) {
+            let (ended, commanded) = self.step(cx, tick);
+            (result, had_command) = (result.or(ended), had_command || commanded);
+        }
+        // After a catch-up only the newest state is worth sending.
+        let interval = u64::from(self.rules.snapshot_interval());
+        if last.0 / interval != (first.0 - 1) / interval || result.is_some() {
+            self.send_snapshots(cx);
+        }
+        self.send_frames(cx, had_command);
+        self.conclude(cx, result);
+        last.since(first) + 1
+    }
+
+    /// Everything that enters `tick`, and the commands among it.
+    fn gather(&mut self, tick: Tick) -> (Vec<Entry>, Vec<Scheduled>) {
+        let Some(play) = &mut self.play else { return Default::default() };
+        let mut entries = std::mem::take(&mut play.entering);
+        let reset: Vec<Seat> = entries
+            .iter()
+            .filter_map(|entry| {
+                if let Entry::Join(seat, _) | Entry::Connected(seat, _) = entry { Some(*seat) } else { None }
+            })
+            .collect();
+        for occupant in self.seats.iter_mut().flatten().filter(|_| self.sync.is_some()) {
+            let seat = occupant.player.seat;
+            let mut held = occupant.inputs.take(tick);
+            if let Some(pilot) = &mut occupant.pilot {
+                let (input, json) = pilot.play(&self.rules, tick);
+                held.input = input;
+                play.commands.extend(json.map(|json| Scheduled {
+                    tick,
+                    member: 0,
+                    command: Command { seat: Some(seat), seq: tick.0, json },
+                }));
+            }
+            let known =
+                play.world.player(seat).filter(|_| !reset.contains(&seat)).map(|player| player.held());
+            if !self.rules.schema().input().is_empty() && known != Some(held) {
+                entries.push(Entry::Input(seat, held));
+            }
+        }
+        let commands: Vec<_> = play.commands.extract_if(.., |scheduled| scheduled.tick <= tick).collect();
+        entries.extend(commands.iter().map(|scheduled| Entry::Command(scheduled.command.clone())));
+        (entries, commands)
+    }
+
+    /// Returns the result, if this step brought it, and whether the step held a command.
+    fn step(&mut self, cx: &mut Context, tick: Tick) -> (Option<MatchResult>, bool) {
+        let (entries, commands) = self.gather(tick);
+        let Some(play) = &mut self.play else { return (None, false) };
+        play.journal.iter_mut().for_each(|journal| journal.note_frame(tick, &entries));
+        let Report { events, mut refusals, result, .. } = play.world.step(tick, &entries);
+
+        let (world, sends_frames) = (&play.world, self.sync == Some(SyncMode::Inputs));
+        let is_due = self.sync.is_none()
+            || result.is_some()
+            || tick.0.is_multiple_of(ticks(world, cx.config.rooms.checksum_seconds));
+        let checksum = (is_due && (sends_frames || play.journal.is_some())).then(|| world.checksum());
+        play.journal.iter_mut().for_each(|journal| journal.note_step(cx, world, checksum));
+        if sends_frames {
+            let second = u64::from(self.rules.schema().tick_rate().0);
+            play.history.through = tick;
+            play.history.frames.extend((!entries.is_empty()).then_some(Frame { tick, entries }));
+            play.history.forget_through(tick.back(HISTORY * second));
+            if let Some(checksum) = checksum {
+                play.history.checksums.push((tick, checksum));
+                play.checked.retain(|checked| tick.since(checked.tick()) < DISPUTE * second);
+                play.checked.push_back(world.clone());
+            }
+        }
+
+        for (audience, json) in events {
+            for to in self.hearers(audience) {
+                self.notices.post(cx, &self.members, to, Notice::Event(tick, json.clone()));
+            }
+        }
+        for Scheduled { member, command, .. } in &commands {
+            let refusal =
+                refusals.iter().position(|(seat, seq, _)| (*seat, *seq) == (command.seat, command.seq));
+            self.answer(cx, *member, command.seq, refusal.map(|at| refusals.swap_remove(at).2));
+        }
+        (result, !commands.is_empty())
+    }
+
+    /// The members in an audience, each once; a single `None` for everyone.
+    fn hearers(&self, audience: Audience) -> Vec<Option<usize>> {
+        let holder = |seat: Seat| self.seats.get(seat.index())?.as_ref()?.member;
+        let in_team = |team, seat: &Seat| self.world().is_some_and(|world| world.team(*seat) == Some(team));
+        match audience {
+            Audience::Seat(seat) => holder(seat).into_iter().map(Some).collect(),
+            Audience::Team(team) => self
+                .members
+                .iter()
+                .filter(|(_, member)| member.seats.iter().any(|seat| in_team(team, seat)))
+                .map(|(index, _)| Some(index))
+                .collect(),
+            Audience::Everyone => vec![None],
+            _ => Vec::new(),
+        }
+    }
+
+    fn moment(&self) -> Option<Moment> {
+        let play = self.play.as_ref()?;
+        Some(Moment {
+            epoch: self.epoch(),
+            tick: play.world.tick(),
+            time: play.clock.time_of(play.world.tick()),
+        })
+    }
+
+    fn send_snapshots(&mut self, cx: &mut Context) {
+        let (Some(moment), Some(play)) = (self.moment(), &mut self.play) else { return };
+        let (mut wanted, mut focused) =
+            (play.journal.as_ref().is_some_and(|journal| journal.wants_track(&play.world)), false);
+        for (_, member) in &mut self.members {
+            if let Some(feed) =
+                member.link.as_mut().and_then(|link| link.feed.as_mut()).filter(|feed| !feed.simulates())
+            {
+                wanted = true;
+                focused |= feed.look(&member.seats, &play.world);
+            }
+        }
+        if !wanted {
+            return;
+        }
+        play.world.publish(&mut play.entities);
+        if let Err(error) = play.table.update(moment.tick, &play.entities, focused) {
+            self.fault = Some(format!("the game broke its schema: {error}"));
+            return;
+        }
+        play.journal.iter_mut().for_each(|journal| journal.note_table(cx, &play.world, &play.table));
+        for link in self.members.iter_mut().filter_map(|(_, member)| member.link.as_mut()) {
+            link.feed.iter_mut().for_each(|feed| feed.send_snapshot(cx, link.peer, &play.table, moment));
+        }
+    }
+
+    /// A command goes out at once, since the others cannot guess it.
+    fn send_frames(&mut self, cx: &mut Context, had_command: bool) {
+        self.send_keyframes(cx);
+        let interval = if had_command { 1 } else { self.frames_interval().into() };
+        let (Some(moment), Some(play), Some(SyncMode::Inputs)) = (self.moment(), &self.play, self.sync)
+        else {
+            return;
+        };
+        for link in self.members.iter_mut().filter_map(|(_, member)| member.link.as_mut()) {
+            link.feed.iter_mut().for_each(|feed| {
+                feed.send_frames(cx, link.peer, &play.history, self.rules.schema(), moment, interval)
+            });
+        }
+    }
+
+    fn conclude(&mut self, cx: &mut Context, result: Option<MatchResult>) {
+        let Some(result) = result else { return };
+        tracing::info!(room = ?self.code.text, winners = ?result.winners, reason = ?result.reason, "match ended");
+        if let Some(journal) = self.play.as_mut().and_then(|play| play.journal.take()) {
+            journal.end(cx, Ending::Result(result.clone()));
+        }
+        for &seat in &result.winners {
+            if let Some(Some(winner)) = self.seats.get_mut(seat.index()) {
+                winner.player.wins += 1;
+                self.note_change(seat);
+            }
+        }
+        self.publish_roster(cx);
+        self.notices.post(cx, &self.members, None, Notice::Ended(result));
+    }
+}

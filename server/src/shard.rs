@@ -1,0 +1,241 @@
+//! A shard: one thread that owns a UDP socket and its rooms, with no lock or channel between a packet
+//! and its room.
+//!
+//! Waking up costs more than a packet does. A busy shard therefore sleeps through packets and reads
+//! them in batches, and a quiet one waits for each.
+
+use std::io::{self, IoSliceMut};
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, Receiver, SyncSender};
+use std::time::{Duration, Instant};
+
+use mio::net::UdpSocket;
+use mio::{Events, Interest, Poll, Token, Waker};
+use quinn_udp::{BATCH_SIZE, RecvMeta, Transmit, UdpSocketState};
+use tickwire_proto::Timestamp;
+
+use crate::archive::Archive;
+use crate::{Host, Packet, QuicHost};
+
+/// The longest that a packet waits in a busy shard's socket.
+const BATCH: Duration = Duration::from_millis(5);
+/// Above this many packets a second, a shard reads in batches.
+const BUSY: f32 = 500.0;
+/// The most packets read before the rooms get their turn, so that a flood cannot stop them.
+const MAX_READS: usize = 2048;
+/// The longest that rooms run before the socket is read again.
+const MAX_RUN: Duration = Duration::from_millis(8);
+/// The kernel may hand over up to this much from one sender at once.
+const READ_BUFFER: usize = 1 << 16;
+const SOCKET_BUFFER: usize = 4 << 20;
+const ARCHIVE_INTERVAL: Duration = Duration::from_millis(100);
+/// How long a stopping shard repeats its reason to clients that missed it.
+const FAREWELL: Duration = Duration::from_millis(500);
+const MAX_JOBS: usize = 1024;
+
+type Job = Box<dyn FnOnce(&mut Host, Timestamp) + Send>;
+
+/// How other threads reach a shard.
+#[derive(Clone)]
+pub(crate) struct Remote {
+    jobs: SyncSender<Job>,
+    stop: Arc<AtomicBool>,
+    waker: Arc<Waker>,
+}
+
+impl Remote {
+    /// Runs `job` on the shard's thread; `None` if the shard has stopped or has too many waiting.
+    pub async fn ask<T: Send + 'static>(
+        &self,
+        job: impl FnOnce(&mut Host, Timestamp) -> T + Send + 'static,
+    ) -> Option<T> {
+        let (answer, answered) = tokio::sync::oneshot::channel();
+        self.jobs.try_send(Box::new(move |host, now| drop(answer.send(job(host, now))))).ok()?;
+        self.waker.wake().ok()?;
+        answered.await.ok()
+    }
+
+    pub fn stop(&self) {
+        self.stop.store(true, Ordering::Relaxed);
+        // If the wake-up fails, the shard has gone already.
+        let _ = self.waker.wake();
+    }
+}
+
+/// A bound UDP port.
+pub(crate) struct Port {
+    socket: UdpSocket,
+    state: UdpSocketState,
+}
+
+impl Port {
+    pub fn bind(address: SocketAddr) -> io::Result<Self> {
+        let socket = UdpSocket::bind(address)?;
+        let state = UdpSocketState::new((&socket).into())?;
+        // The system may grant less, which only makes bursts likelier to lose packets.
+        let _ = state.set_recv_buffer_size((&socket).into(), SOCKET_BUFFER);
+        let _ = state.set_send_buffer_size((&socket).into(), SOCKET_BUFFER);
+        Ok(Self { socket, state })
+    }
+
+    pub fn address(&self) -> io::Result<SocketAddr> {
+        self.socket.local_addr()
+    }
+
+    /// A packet that the socket cannot take is lost, which QUIC and the snapshots both recover from.
+    fn send(&self, packet: Packet<'_>) -> u64 {
+        let transmit = Transmit {
+            destination: packet.to,
+            ecn: None,
+            contents: packet.bytes,
+            segment_size: None,
+            src_ip: packet.from,
+        };
+        self.state.try_send((&self.socket).into(), &transmit).map_or(0, |()| packet.bytes.len() as u64)
+    }
+}
+
+pub(crate) struct Shard {
+    quic: QuicHost,
+    port: Port,
+    poll: Poll,
+    archive: Archive,
+    jobs: Receiver<Job>,
+    stop: Arc<AtomicBool>,
+    origin: Instant,
+    buffers: Vec<u8>,
+}
+
+impl Shard {
+    pub fn new(quic: QuicHost, mut port: Port, archive: Archive) -> io::Result<(Self, Remote)> {
+        let (poll, (sender, jobs), stop) =
+            (Poll::new()?, mpsc::sync_channel(MAX_JOBS), Arc::<AtomicBool>::default());
+        poll.registry().register(&mut port.socket, Token(0), Interest::READABLE)?;
+        let remote = Remote {
+            jobs: sender,
+            stop: stop.clone(),
+            waker: Arc::new(Waker::new(poll.registry(), Token(1))?),
+        };
+        Ok((
+            Self {
+                quic,
+                port,
+                poll,
+                archive,
+                jobs,
+                stop,
+                origin: Instant::now(),
+                buffers: vec![0; BATCH_SIZE * READ_BUFFER],
+            },
+            remote,
+        ))
+    }
+
+    fn now(&self) -> Timestamp {
+        self.origin.elapsed().into()
+    }
+
+    pub fn run(mut self) {
+        let (mut events, mut records) = (Events::with_capacity(4), Vec::new());
+        let (mut read_at, mut archive_at, mut packet_rate, mut deadline) =
+            (self.now(), self.now(), 0.0, None);
+        loop {
+            let packets = self.read();
+            let now = self.now();
+            let elapsed = (now - std::mem::replace(&mut read_at, now)).as_secs_f32();
+            packet_rate = (packet_rate + 10.0 * packets as f32) / (1.0 + 10.0 * elapsed);
+            for job in self.jobs.try_iter().take(MAX_JOBS) {
+                job(self.quic.host_mut(), now);
+            }
+            if deadline.is_none() && self.stop.load(Ordering::Relaxed) {
+                self.quic.shut_down(now);
+                deadline = Some(now + FAREWELL);
+            }
+            self.advance(now);
+
+            records.append(&mut self.quic.host_mut().take_records());
+            if !records.is_empty() && (now >= archive_at || deadline.is_some()) {
+                self.archive.send(std::mem::take(&mut records));
+                archive_at = now + ARCHIVE_INTERVAL;
+            }
+            if deadline.is_some_and(|deadline| now >= deadline || self.quic.open_connections() == 0) {
+                return self.archive.finish();
+            }
+            let wake = [self.quic.next_wake(), deadline, (!records.is_empty()).then_some(archive_at)]
+                .into_iter()
+                .flatten()
+                .min();
+            let wait = wake.map(|wake| wake - self.now());
+            if packets >= MAX_READS || wait.is_some_and(|wait| wait.is_zero()) {
+                continue;
+            }
+            if packet_rate > BUSY {
+                std::thread::sleep(wait.map_or(BATCH, |wait| wait.min(BATCH)));
+            } else if let Err(error) = self.poll.poll(&mut events, wait)
+                && error.kind() != io::ErrorKind::Interrupted
+            {
+                tracing::error!(%error, "waiting on the socket failed");
+                std::thread::sleep(BATCH);
+            }
+        }
+    }
+
+    /// Empties the socket, and returns the number of packets.
+    fn read(&mut self) -> usize {
+        let (mut packets, mut received, mut sent) = (0, 0, 0);
+        let mut metas = [RecvMeta::default(); BATCH_SIZE];
+        let mut chunks = self.buffers.chunks_mut(READ_BUFFER);
+        let mut slices: [_; BATCH_SIZE] =
+            std::array::from_fn(|_| IoSliceMut::new(chunks.next().unwrap_or_default()));
+        while packets < MAX_READS {
+            let count = match self.port.state.recv((&self.port.socket).into(), &mut slices, &mut metas) {
+                Ok(count) => count,
+                Err(error) if error.kind() == io::ErrorKind::WouldBlock => break,
+                // Some systems report here that an earlier packet was refused.
+                Err(_) => {
+                    packets += 1;
+                    continue;
+                }
+            };
+            let now = self.origin.elapsed().into();
+            for (meta, slice) in metas.iter().zip(&slices).take(count) {
+                received += meta.len as u64;
+                packets += meta.len.div_ceil(meta.stride.max(1)).max(1);
+                for bytes in slice[..meta.len].chunks(meta.stride.max(1)) {
+                    self.quic.handle_packet(now, meta.addr, meta.dst_ip, bytes, &mut |packet| {
+                        sent += self.port.send(packet)
+                    });
+                }
+            }
+            if count < BATCH_SIZE {
+                break;
+            }
+        }
+        let metrics = self.quic.host().metrics();
+        metrics.received_bytes.increment(received);
+        metrics.sent_bytes.increment(sent);
+        packets
+    }
+
+    /// Runs the rooms that are due.
+    fn advance(&mut self, since: Timestamp) {
+        let (mut began, mut sent) = (self.now(), 0);
+        while let Some(ticks) = self.quic.advance(began, &mut |packet| sent += self.port.send(packet)) {
+            let ended = self.now();
+            if ticks > 0 {
+                self.quic
+                    .host()
+                    .metrics()
+                    .tick_seconds
+                    .record_many((ended - began) / ticks as u32, ticks as usize);
+            }
+            began = ended;
+            if ended - since > MAX_RUN {
+                break;
+            }
+        }
+        self.quic.host().metrics().sent_bytes.increment(sent);
+    }
+}

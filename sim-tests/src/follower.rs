@@ -1,0 +1,112 @@
+//! A peer that simulates the server's log by its own clock, and is made to save, load and roll back.
+
+use std::collections::VecDeque;
+
+use tickwire_proto::frame::Entry;
+use tickwire_sim::{KeyframeError, Rules, Seed, Tick, TickClock, Timestamp, World};
+
+/// The next thing in the server's log.
+#[derive(Clone)]
+pub(crate) enum Logged {
+    Match(Seed, Tick),
+    Step { tick: Tick, entries: Vec<Entry>, checksum: u64 },
+}
+
+/// What is done to a follower to shake out state that is not saved or not cloned.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Ordeal {
+    /// It saves and loads itself after every this many steps.
+    pub reload_every: Option<u64>,
+    /// On every tick it goes back this many ticks and simulates them again.
+    pub rollback: usize,
+    pub fault_at: Option<Tick>,
+}
+
+pub(crate) enum Failure {
+    Differs,
+    Keyframe(KeyframeError),
+    NothingToFlip,
+}
+
+pub(crate) struct Follower {
+    rules: Rules,
+    ordeal: Ordeal,
+    pub log: VecDeque<Logged>,
+    pub world: Option<World>,
+    clock: Option<TickClock>,
+    /// The state `recent.len()` ticks ago, and the frames since.
+    past: Option<World>,
+    recent: VecDeque<(Tick, Vec<Entry>)>,
+    pub compared: u64,
+}
+
+impl Follower {
+    pub fn new(rules: &Rules, ordeal: Ordeal) -> Self {
+        Self {
+            rules: rules.clone(),
+            ordeal,
+            log: VecDeque::new(),
+            world: None,
+            clock: None,
+            past: None,
+            recent: VecDeque::new(),
+            compared: 0,
+        }
+    }
+
+    pub fn has_fault_to_come(&self) -> bool {
+        self.ordeal.fault_at.is_some()
+    }
+
+    /// Steps the logged ticks that are due at `now` on its own clock; all of them for `None`.
+    pub fn frame(&mut self, now: Option<Timestamp>) -> Result<(), Failure> {
+        loop {
+            let rate = self.rules.schema().tick_rate();
+            // A slow clock must not leave it further behind than the server's states are kept.
+            let is_behind = self.log.len() > usize::from(rate.0);
+            let is_due = |next: &mut Logged| match (next, now) {
+                (Logged::Step { tick, .. }, Some(now)) => {
+                    is_behind || self.clock.get_or_insert(TickClock::new(rate, *tick, now)).due(now) >= *tick
+                }
+                _ => true,
+            };
+            match self.log.pop_front_if(is_due) {
+                None => return Ok(()),
+                Some(Logged::Match(seed, tick)) => {
+                    self.world = Some(World::starting_at(&self.rules, seed, tick));
+                    self.past = self.world.clone();
+                    self.recent.clear();
+                }
+                Some(Logged::Step { tick, entries, checksum }) => self.step(tick, entries, checksum)?,
+            }
+        }
+    }
+
+    fn step(&mut self, tick: Tick, entries: Vec<Entry>, checksum: u64) -> Result<(), Failure> {
+        let (Some(world), Some(past)) = (&mut self.world, &mut self.past) else { return Ok(()) };
+        if self.ordeal.rollback > 0 {
+            if let Some((tick, entries)) =
+                self.recent.pop_front_if(|(oldest, _)| tick.since(*oldest) > self.ordeal.rollback as u64)
+            {
+                past.step(tick, &entries);
+            }
+            *world = past.clone();
+            for (tick, entries) in &self.recent {
+                world.step(*tick, entries);
+            }
+            self.recent.push_back((tick, entries.clone()));
+        }
+        world.step(tick, &entries);
+        if self.ordeal.fault_at.take_if(|at| *at <= tick).is_some() && !world.inject_fault() {
+            return Err(Failure::NothingToFlip);
+        }
+        self.compared += 1;
+        if world.checksum() != checksum {
+            return Err(Failure::Differs);
+        }
+        if self.ordeal.reload_every.is_some_and(|every| self.compared.is_multiple_of(every)) {
+            *world = World::load(&self.rules, &world.keyframe()).map_err(Failure::Keyframe)?;
+        }
+        Ok(())
+    }
+}

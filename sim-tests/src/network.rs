@@ -1,0 +1,311 @@
+//! A server and its clients, joined by modelled links and driven by a virtual clock.
+
+use std::net::{Ipv4Addr, SocketAddr};
+use std::time::Duration;
+
+use tickwire_client_core::quic::{Dialer, Target, Trust};
+use tickwire_client_core::{Client, Event, Sample};
+use tickwire_server::{Host, Identity, Packet, QuicHost, Record, Secret};
+use tickwire_sim::{Code, Reason, Rng, Timestamp, World};
+
+use crate::{Link, Pipe, Scenario};
+
+/// From the ranges reserved for documentation. No socket is ever opened.
+const SERVER: SocketAddr = SocketAddr::new(std::net::IpAddr::V4(Ipv4Addr::new(192, 0, 2, 1)), 4433);
+const CLIENTS: Ipv4Addr = Ipv4Addr::new(198, 51, 100, 0);
+/// The most that a client's clock gains or loses, in parts per million.
+const DRIFT: u64 = 200;
+const NEVER: Timestamp = Timestamp::from_micros(u64::MAX);
+
+struct Peer {
+    dialer: Dialer,
+    address: SocketAddr,
+    up: Pipe,
+    down: Pipe,
+    /// The client's own clock starts here, and runs at this many millionths of the true rate.
+    clock: (u64, u64),
+    fps: Option<u32>,
+    next_turn: Timestamp,
+    asleep_until: Timestamp,
+    events: Vec<Event>,
+    samples: Vec<Sample>,
+}
+
+impl Peer {
+    fn local(&self, now: Timestamp) -> Timestamp {
+        Timestamp::from_micros(
+            self.clock.0 + (u128::from(now.as_micros()) * u128::from(self.clock.1) / 1_000_000) as u64,
+        )
+    }
+
+    fn due(&self) -> Timestamp {
+        let arrival = self.down.next_arrival().filter(|_| self.fps.is_none());
+        arrival.unwrap_or(NEVER).min(self.next_turn).max(self.asleep_until)
+    }
+
+    fn flush(&mut self, now: Timestamp) {
+        let (local, mut packet) = (self.local(now), Vec::new());
+        self.dialer.advance(local);
+        while self.dialer.poll_transmit(local, &mut packet) {
+            self.up.send(now, &packet);
+        }
+        let client = self.dialer.client_mut();
+        self.events.extend(std::iter::from_fn(|| client.poll_event()));
+        self.samples.extend(std::iter::from_fn(|| client.poll_sample()));
+        if self.fps.is_none() {
+            self.next_turn = self
+                .dialer
+                .next_wake(local)
+                .map_or(NEVER, |wake| now + (wake - local).max(Duration::from_micros(50)));
+        }
+    }
+}
+
+/// One client's frame, after it has read its packets and before it sends any.
+#[non_exhaustive]
+pub struct Turn<'a> {
+    /// The client's number.
+    pub index: usize,
+    /// The time on the client's own clock.
+    pub now: Timestamp,
+    /// The client.
+    pub client: &'a mut Client,
+}
+
+/// A running [`Scenario`]. Clients are numbered from 0 in the order in which they connect.
+pub struct Network {
+    scenario: Scenario,
+    server: QuicHost,
+    target: Target,
+    peers: Vec<Peer>,
+    now: Timestamp,
+    server_stalled_until: Timestamp,
+    rng: Rng,
+    records: Vec<Record>,
+}
+
+fn route(peers: &mut [Peer], now: Timestamp, packet: Packet<'_>) {
+    if let Some(peer) = peers.iter_mut().find(|peer| peer.address == packet.to) {
+        peer.down.send(now, packet.bytes);
+    }
+}
+
+impl Network {
+    /// The scenario's server, with no clients yet.
+    ///
+    /// # Panics
+    /// If TLS cannot be set up.
+    pub fn new(scenario: Scenario) -> Self {
+        let mut rng = Rng::new(scenario.seed.into());
+        let (identity, secret) =
+            (Identity::ephemeral().expect("a test certificate"), Secret::new(rng.seed().0));
+        let mut host = Host::new(scenario.games.clone(), scenario.config.clone(), &secret, rng.seed());
+        host.start_matches_at(scenario.first_tick);
+        Self {
+            server: QuicHost::new(host, &identity, &secret, Some(rng.seed())).expect("the server's TLS"),
+            target: Target::new(SERVER, "localhost", Trust::Pin(identity.pin())).expect("the clients' TLS"),
+            scenario,
+            peers: Vec::new(),
+            now: Timestamp::ZERO,
+            server_stalled_until: Timestamp::ZERO,
+            rng,
+            records: Vec::new(),
+        }
+    }
+
+    /// The description that this network was made from.
+    pub fn scenario(&self) -> &Scenario {
+        &self.scenario
+    }
+
+    /// Adds a client, which dials at once, and returns its number.
+    pub fn connect(&mut self, client: Client) -> usize {
+        let (index, rng) = (self.peers.len(), &mut self.rng);
+        let host = Ipv4Addr::from_bits(CLIENTS.to_bits() + index as u32 % 256);
+        self.peers.push(Peer {
+            dialer: Dialer::new(self.target.clone(), client).seeded(rng.seed()),
+            address: (host, 1024 + (index / 256) as u16).into(),
+            up: Pipe::new(self.scenario.link, rng.seed()),
+            down: Pipe::new(self.scenario.link, rng.seed()),
+            clock: (rng.below(1 << 32), 1_000_000 - DRIFT + rng.below(2 * DRIFT)),
+            fps: self.scenario.fps,
+            next_turn: self.now,
+            asleep_until: Timestamp::ZERO,
+            events: Vec::new(),
+            samples: Vec::new(),
+        });
+        index
+    }
+
+    /// The true time.
+    pub fn now(&self) -> Timestamp {
+        self.now
+    }
+
+    /// Moves to the next moment at which anything happens, but not past `limit`, and lets it happen.
+    pub fn step(&mut self, limit: Timestamp, mut on_turn: impl FnMut(Turn<'_>)) {
+        let arrivals = self.peers.iter().filter_map(|peer| peer.up.next_arrival());
+        let server_due =
+            arrivals.chain(self.server.next_wake()).min().unwrap_or(NEVER).max(self.server_stalled_until);
+        self.now = self.peers.iter().map(Peer::due).fold(server_due.min(limit), Timestamp::min).max(self.now);
+        let now = self.now;
+        if server_due <= now {
+            for index in 0..self.peers.len() {
+                while let Some(bytes) = self.peers[index].up.receive(now) {
+                    self.server.handle_packet(now, self.peers[index].address, None, &bytes, &mut |packet| {
+                        route(&mut self.peers, now, packet)
+                    });
+                }
+            }
+            self.run_server();
+        }
+        for (index, peer) in self.peers.iter_mut().enumerate().filter(|(_, peer)| peer.due() <= now) {
+            let local = peer.local(now);
+            while let Some(bytes) = peer.down.receive(now) {
+                peer.dialer.handle_packet(local, &bytes);
+            }
+            on_turn(Turn { index, now: local, client: peer.dialer.client_mut() });
+            peer.flush(now);
+            if let Some(fps) = peer.fps {
+                peer.next_turn = now + Duration::from_secs(1) / fps.max(1);
+            }
+        }
+    }
+
+    fn run_server(&mut self) {
+        while self.server.advance(self.now, &mut |packet| route(&mut self.peers, self.now, packet)).is_some()
+        {
+        }
+        self.records.append(&mut self.server.host_mut().take_records());
+    }
+
+    /// Lets `time` pass.
+    pub fn run(&mut self, time: Duration) {
+        self.run_with(time, |_| {});
+    }
+
+    /// Lets `time` pass, and calls `on_turn` on each client's every frame.
+    pub fn run_with(&mut self, time: Duration, mut on_turn: impl FnMut(Turn<'_>)) {
+        let end = self.now + time;
+        while self.now < end {
+            self.step(end, &mut on_turn);
+        }
+    }
+
+    /// Runs until `done`, and returns how long that took; `None` if it took longer than `patience`.
+    pub fn run_until(&mut self, patience: Duration, mut done: impl FnMut(&Self) -> bool) -> Option<Duration> {
+        let (start, end) = (self.now, self.now + patience);
+        while !done(self) {
+            if self.now >= end {
+                return None;
+            }
+            self.step(end, |_| {});
+        }
+        Some(self.now - start)
+    }
+
+    /// Runs until a client has the match's state, and returns how long that took.
+    pub fn run_until_playing(&mut self, index: usize) -> Result<Duration, Reason> {
+        let in_play =
+            |client: &Client| client.is_flowing() || client.start().is_some_and(|start| start.sync.is_none());
+        let took = self.run_until(Duration::from_secs(60), |network| {
+            in_play(network.client(index)) || network.client(index).closed().is_some()
+        });
+        match self.client(index).closed() {
+            Some(reason) => Err(reason.clone()),
+            None => took.ok_or(Code::TIMEOUT.because("the match did not begin")),
+        }
+    }
+
+    /// A client.
+    pub fn client(&self, index: usize) -> &Client {
+        self.peers[index].dialer.client()
+    }
+
+    /// Does something with a client between its frames, at the time on its own clock, and sends the result.
+    pub fn act<T>(&mut self, index: usize, action: impl FnOnce(&mut Client, Timestamp) -> T) -> T {
+        let peer = &mut self.peers[index];
+        let local = peer.local(self.now);
+        let result = action(peer.dialer.client_mut(), local);
+        peer.flush(self.now);
+        result
+    }
+
+    /// A client's events since they were last taken.
+    pub fn events(&self, index: usize) -> &[Event] {
+        &self.peers[index].events
+    }
+
+    /// Takes a client's events.
+    pub fn take_events(&mut self, index: usize) -> Vec<Event> {
+        std::mem::take(&mut self.peers[index].events)
+    }
+
+    /// Takes a client's measurements.
+    pub fn take_samples(&mut self, index: usize) -> Vec<Sample> {
+        std::mem::take(&mut self.peers[index].samples)
+    }
+
+    /// Takes what the server has logged, if recording is on.
+    pub fn take_records(&mut self) -> Vec<Record> {
+        std::mem::take(&mut self.records)
+    }
+
+    /// The UDP payload sent so far to a client, and by it.
+    pub fn bytes(&self, index: usize) -> (u64, u64) {
+        (self.peers[index].down.bytes_sent(), self.peers[index].up.bytes_sent())
+    }
+
+    /// Changes both directions of a client's link.
+    pub fn set_link(&mut self, index: usize, link: Link) {
+        self.peers[index].up.set_link(link);
+        self.set_downlink(index, link);
+    }
+
+    /// Changes the direction from the server to a client.
+    pub fn set_downlink(&mut self, index: usize, link: Link) {
+        self.peers[index].down.set_link(link);
+    }
+
+    /// Changes a client's frame rate.
+    pub fn set_fps(&mut self, index: usize, fps: u32) {
+        let peer = &mut self.peers[index];
+        (peer.fps, peer.next_turn) = (Some(fps), self.now);
+    }
+
+    /// Gives a client a new address, as a NAT or a change of network does.
+    pub fn change_address(&mut self, index: usize) {
+        let address = &mut self.peers[index].address;
+        address.set_port(address.port() + 1000);
+    }
+
+    /// Stops a client for `time`, as when its laptop sleeps. Packets wait for it.
+    pub fn suspend(&mut self, index: usize, time: Duration) {
+        self.peers[index].asleep_until = self.now + time;
+    }
+
+    /// Stops the server for `time`. Packets wait for it.
+    pub fn stall_server(&mut self, time: Duration) {
+        self.server_stalled_until = self.now + time;
+    }
+
+    /// The server's rooms.
+    pub fn host(&self) -> &Host {
+        self.server.host()
+    }
+
+    /// Does something with the server, at the true time, and sends the result.
+    pub fn operate<T>(&mut self, action: impl FnOnce(&mut QuicHost, Timestamp) -> T) -> T {
+        let result = action(&mut self.server, self.now);
+        self.run_server();
+        result
+    }
+
+    /// The server's state of the scenario's room.
+    ///
+    /// # Panics
+    /// If that room has no match.
+    pub fn world(&self) -> &World {
+        self.host().world(self.scenario.game.name(), Scenario::ROOM).expect("the scenario's room has a match")
+    }
+}
