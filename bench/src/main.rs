@@ -15,6 +15,10 @@ use anyhow::Result;
 use clap::builder::PossibleValuesParser;
 use clap::{Parser, value_parser};
 
+/// The baseline gets the allocator that the server has.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 type Case = fn(&Settings) -> Result<()>;
 
 const CASES: &[(&str, Case)] = &[

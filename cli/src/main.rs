@@ -4,6 +4,9 @@ use std::process::ExitCode;
 
 use tickwire_sim::Games;
 
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     tickwire::run(Games::new().with::<tickwire_drones::Drones>())
 }

@@ -73,7 +73,7 @@ impl Client {
         Self {
             join,
             game: None,
-            tuning: Tuning { predicts: true, input_rate: 30, input_delay: 0 },
+            tuning: Tuning { draws: true, input_rate: 30, input_delay: 0 },
             pilot: None,
             inbox: Inbox::default(),
             outbox: Outbox::default(),
@@ -103,9 +103,9 @@ impl Client {
         self
     }
 
-    /// Skips prediction, for a client that nobody watches.
-    pub fn without_prediction(mut self) -> Self {
-        self.tuning.predicts = false;
+    /// Skips prediction and interpolation, for a client that nobody watches: it keeps only [`Self::newest`].
+    pub fn headless(mut self) -> Self {
+        self.tuning.draws = false;
         self
     }
 
@@ -127,6 +127,11 @@ impl Client {
         self
     }
 
+    /// Lets a transport send the join again on a new connection; see [`Join::attempt`].
+    pub fn set_attempt(&mut self, secret: u128) {
+        self.join.attempt = Some(secret);
+    }
+
     /// A connection is open: the first, or one that replaces a lost one.
     pub fn handle_connected(&mut self, now: Timestamp) {
         (self.inbox, self.outbox, self.asked_at, self.join_rtt) =
@@ -139,17 +144,21 @@ impl Client {
     /// false once the transport has given up.
     pub fn handle_disconnected(&mut self, reason: Reason, may_retry: bool) -> bool {
         let (was_connected, was_in_room) = (self.asked_at.take().is_some(), self.join_rtt.take().is_some());
-        let passing = [Code::TIMEOUT, Code::UNREACHABLE, Code::SERVER_FULL].contains(&reason.code);
+        let unanswered = [Code::TIMEOUT, Code::UNREACHABLE].contains(&reason.code);
+        let passing = match self.joined {
+            Some(_) => unanswered || reason.code == Code::SERVER_FULL,
+            None => unanswered && self.join.attempt.is_some(),
+        };
         if self.closed.is_some() {
             return false;
         }
-        if may_retry && passing && self.joined.is_some() {
+        if may_retry && passing {
             if was_in_room {
                 self.events.push(Event::Reconnecting(reason));
             }
             return true;
         }
-        if was_connected && !was_in_room && reason.code != Code::TIMEOUT {
+        if was_connected && !was_in_room && !unanswered {
             self.events.push(Event::Refused(None, reason.clone()));
         }
         self.close(reason);

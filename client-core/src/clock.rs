@@ -89,7 +89,7 @@ pub(crate) struct Clock {
     down: Window,
     /// Server time at an input packet's arrival, less local time at its sending.
     up: Window,
-    /// How old the oldest new tick in an input packet is when it leaves.
+    /// How long after its deadline, by the input clock, an input packet leaves.
     wait: Window,
     /// Stands in for the round trip until the first echo.
     first_rtt: Duration,
@@ -187,11 +187,11 @@ impl Clock {
         offsets.1.aim(behind, 10.0 * ms);
     }
 
-    /// Notes that an input packet leaves now, whose oldest new tick is `oldest`.
-    pub fn note_sending(&mut self, now: Timestamp, oldest: Tick) {
+    /// Notes that an input packet leaves now, which the server needs by the tick `deadline`.
+    pub fn note_sending(&mut self, now: Timestamp, deadline: Tick) {
         if let Some(time) = self.input_time(now).filter(|_| self.up_interval > 0.0) {
             let longest = self.up_interval + 100.0 * self.ticks_per_ms;
-            self.wait.push((time - oldest.0 as f64).clamp(0.0, longest), 20.0 * self.ticks_per_ms);
+            self.wait.push((time - deadline.0 as f64).clamp(0.0, longest), 20.0 * self.ticks_per_ms);
         }
     }
 

@@ -28,7 +28,7 @@ const MAX_TIMED_INPUTS: usize = 256;
 /// The choices that a game makes about its client.
 #[derive(Clone, Copy)]
 pub(crate) struct Tuning {
-    pub predicts: bool,
+    pub draws: bool,
     pub input_rate: u16,
     pub input_delay: u16,
 }
@@ -74,14 +74,14 @@ impl Play {
         let (schema, rate) = (&start.schema, start.schema.tick_rate());
         let mirror = match (start.sync, rules) {
             (Some(SyncMode::Inputs), Some(rules)) => {
-                Mirror::Inputs(Box::new(Rollback::new(rules, start.epoch, tuning.predicts, events_through)))
+                Mirror::Inputs(Box::new(Rollback::new(rules, start.epoch, tuning.draws, events_through)))
             }
             (Some(SyncMode::Inputs), None) => {
                 return Err(ProtocolError::new("the server chose inputs sync for a client without the game"));
             }
+            _ if !tuning.draws => Mirror::Snapshots(Box::new(Replica::without_history(schema)), None),
             _ => {
-                let prediction =
-                    rules.filter(|_| tuning.predicts).map(|rules| Box::new(Prediction::new(rules)));
+                let prediction = rules.map(|rules| Box::new(Prediction::new(rules)));
                 Mirror::Snapshots(Box::new(Replica::new(schema, start.send_interval)), prediction)
             }
         };
@@ -97,7 +97,7 @@ impl Play {
             scene: Scene::new(schema),
             up_interval,
             ack: None,
-            sent: (start.tick, now),
+            sent: (start.tick.min(Tick::MAX), now),
             advanced_at: now,
             timed: VecDeque::new(),
             packet: InputPacket::default(),
@@ -163,6 +163,11 @@ impl Play {
         Ok(())
     }
 
+    /// The tick whose closing sends the next packet. Packets end on the ticks at which the server steps.
+    fn next_packet(&self) -> Tick {
+        Tick((self.sent.0.0 + 1).next_multiple_of(self.up_interval.max(1).into()))
+    }
+
     fn sends_inputs(&self) -> bool {
         self.up_interval > 0 && !self.seats.is_empty()
     }
@@ -202,8 +207,7 @@ impl Play {
             }
         };
         self.inputs.forget_through(needed_after.min(self.inputs.acked));
-        let enough_ticks =
-            self.sends_inputs() && self.inputs.closed.since(self.sent.0) >= self.up_interval.into();
+        let enough_ticks = self.sends_inputs() && self.inputs.closed >= self.next_packet();
         if self.ack.is_some() && (enough_ticks || now - self.sent.1 >= IDLE_INTERVAL) {
             self.send(now, outbox);
         }
@@ -248,7 +252,8 @@ impl Play {
 
     fn send(&mut self, now: Timestamp, outbox: &mut Outbox) {
         if self.sends_inputs() && self.inputs.closed > self.sent.0 && self.inputs.acked > Tick(0) {
-            self.clock.note_sending(now, self.sent.0 + 1);
+            let deadline = (self.sent.0.0 + 1).next_multiple_of(self.start.step_interval.max(1).into());
+            self.clock.note_sending(now, Tick(deadline));
         }
         self.inputs.fill(&mut self.packet);
         self.packet.stamp = Stamp::of(now);
@@ -267,7 +272,7 @@ impl Play {
             .clock
             .input_time(now)
             .filter(|_| self.sends_inputs())
-            .map(|time| (self.sent.0 + self.up_interval.into()).0 as f64 - time);
+            .map(|time| self.next_packet().0 as f64 - time);
         ticks_left
             .map_or(idle, |left| idle.min(now + self.clock.duration(left).max(Duration::from_micros(500))))
     }

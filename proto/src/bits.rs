@@ -1,5 +1,7 @@
 //! Bit-level writing and reading, least significant bit first.
 
+use smallvec::SmallVec;
+
 use crate::ProtocolError;
 
 const fn low_bits(count: u32) -> u64 {
@@ -14,7 +16,8 @@ pub(crate) const fn bits_for(max: u64) -> u32 {
 /// A growing string of bits.
 #[derive(Clone, Debug, Default)]
 pub struct BitWriter {
-    words: Vec<u64>,
+    /// Most records fit inline, which saves a cache miss each time one is copied.
+    words: SmallVec<[u64; 2]>,
     len: usize,
 }
 
@@ -95,11 +98,11 @@ impl BitWriter {
 
     /// The bits, padded with zeros to a whole byte.
     pub fn to_bytes(&self) -> Vec<u8> {
-        let mut bytes = Vec::with_capacity(self.words.len() * 8);
-        for word in &self.words {
-            bytes.extend_from_slice(&word.to_le_bytes());
+        // An exact capacity lets the transport take the vector without another allocation.
+        let mut bytes = vec![0; self.len.div_ceil(8)];
+        for (chunk, word) in bytes.chunks_mut(8).zip(&self.words) {
+            chunk.copy_from_slice(&word.to_le_bytes()[..chunk.len()]);
         }
-        bytes.truncate(self.len.div_ceil(8));
         bytes
     }
 }

@@ -217,6 +217,9 @@ impl Entities {
             let (kind, values) = (kind.clone(), Vec::with_capacity(kind.fields.len()));
             self.pool.push(Entity { id, kind, kind_index, owner: None, team: None, values });
         }
+        if let Some(coming) = self.pool.get(self.len + 4) {
+            crate::prefetch(&coming.values[..]);
+        }
         let entity = &mut self.pool[self.len];
         self.len += 1;
         if entity.kind_index != kind_index {

@@ -10,6 +10,7 @@ mod grid;
 mod ids;
 pub mod input;
 pub mod message;
+mod prefetch;
 #[cfg(feature = "quic")]
 pub mod quic;
 mod reason;
@@ -23,6 +24,8 @@ pub use entity::{Entities, Entity, Value};
 pub use field::Field;
 pub use grid::Grid;
 pub use ids::{Audience, EntityId, Epoch, Seat, Team};
+#[doc(hidden)]
+pub use prefetch::prefetch;
 pub use reason::{Code, ProtocolError, Reason};
 pub use schema::{Kind, Schema, SchemaError, Visibility};
 pub use time::{Tick, TickRate, Timestamp};

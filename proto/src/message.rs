@@ -64,6 +64,9 @@ pub struct Join {
     pub resume: Option<Resume>,
     /// The rules version of the client's own copy of the game, if it has one.
     pub rules_version: Option<u32>,
+    /// A secret random number. A join that is sent again with the same one, because its answer never
+    /// came, gets the same seat.
+    pub attempt: Option<u128>,
 }
 
 impl Join {
@@ -187,6 +190,9 @@ pub struct Start {
     pub schema: Schema,
     /// Ticks between the server's datagrams.
     pub send_interval: u16,
+    /// The server steps on the ticks that are multiples of this, each time all that are due. An input
+    /// is in time if it arrives before the first such tick that is not before its own.
+    pub step_interval: u16,
     /// The server's tick when this was sent.
     pub tick: Tick,
 }

@@ -94,6 +94,9 @@ sections! {
         grace_seconds: Seconds = seconds(30),
         /// How long a connection may be silent before it counts as lost.
         idle_seconds: Seconds = seconds(10),
+        /// Whether a `snapshots` room steps the ticks between two snapshots together, when the second
+        /// is due. Nobody sees those ticks, so this saves wake-ups and gives inputs longer to arrive.
+        batch_ticks: bool = true,
         /// How far a room catches up after a stall. Beyond that it gives up the lost time.
         catch_up_seconds: Seconds = Seconds(Duration::from_millis(250)),
         /// The time between checksums of the whole state.

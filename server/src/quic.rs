@@ -8,11 +8,11 @@ use std::time::{Duration, Instant};
 use bytes::BytesMut;
 use quinn_proto::crypto::rustls::QuicServerConfig;
 use quinn_proto::{
-    ConnectionHandle, DatagramEvent, Endpoint, EndpointConfig, HashedConnectionIdGenerator, ServerConfig,
-    Transmit, VarInt,
+    ConnectionEvent, ConnectionHandle, DatagramEvent, Endpoint, EndpointConfig, HashedConnectionIdGenerator,
+    ServerConfig, Transmit, VarInt,
 };
 use tickwire_proto::quic::{Channel, Incoming, Origin, transport_config};
-use tickwire_proto::{Code, Reason, Timestamp};
+use tickwire_proto::{Code, Reason, Timestamp, prefetch};
 use tickwire_sim::Seed;
 
 use crate::context::PeerId;
@@ -62,6 +62,8 @@ pub struct QuicHost {
     timers: BTreeSet<(Timestamp, usize)>,
     /// The sessions to flush, each once.
     dirty: Vec<usize>,
+    /// The last packet, which waits for the next one while its connection is loaded into the cache.
+    held: Option<(Timestamp, usize, ConnectionEvent)>,
     buffer: Vec<u8>,
     accepting: bool,
 }
@@ -104,6 +106,7 @@ impl QuicHost {
             handles: Vec::new(),
             timers: BTreeSet::new(),
             dirty: Vec::new(),
+            held: None,
             buffer: Vec::new(),
             accepting: true,
         })
@@ -116,6 +119,7 @@ impl QuicHost {
 
     /// The rooms, to change them. Follow it with [`Self::advance`].
     pub fn host_mut(&mut self) -> &mut Host {
+        self.deliver_held();
         &mut self.host
     }
 
@@ -138,11 +142,10 @@ impl QuicHost {
             &mut self.buffer,
         ) {
             Some(DatagramEvent::ConnectionEvent(ConnectionHandle(handle), event)) => {
-                let Some(Some(session)) = self.sessions.get_mut(handle) else { return };
-                session.channel.connection.handle_event(event);
-                self.receive(now, handle);
-                if !self.is_paced(now, handle) {
-                    self.mark(handle);
+                if let Some(Some(session)) = self.sessions.get(handle) {
+                    prefetch(&**session);
+                    let earlier = self.held.replace((now, handle, event));
+                    self.deliver(earlier);
                 }
             }
             Some(DatagramEvent::NewConnection(incoming)) => {
@@ -152,6 +155,22 @@ impl QuicHost {
             }
             Some(DatagramEvent::Response(transmit)) => emit(&transmit, &self.buffer, send),
             None => {}
+        }
+    }
+
+    fn deliver_held(&mut self) {
+        let last = self.held.take();
+        self.deliver(last);
+    }
+
+    fn deliver(&mut self, packet: Option<(Timestamp, usize, ConnectionEvent)>) {
+        let Some((now, handle, event)) = packet else { return };
+        let Some(session) = &mut self.sessions[handle] else { return };
+        session.peer.into_iter().for_each(|peer| self.host.prefetch(peer));
+        session.channel.connection.handle_event(event);
+        self.receive(now, handle);
+        if !self.is_paced(now, handle) {
+            self.mark(handle);
         }
     }
 
@@ -307,6 +326,7 @@ impl QuicHost {
                 self.mark(self.handles[peer.0]);
             }
             let Some(handle) = self.dirty.pop() else { return };
+            self.dirty.last().and_then(|&next| self.sessions[next].as_deref()).into_iter().for_each(prefetch);
             self.flush(now, handle, send);
         }
     }
@@ -314,6 +334,7 @@ impl QuicHost {
     /// Runs the one room that is most overdue, and sends every packet that is due. Returns how many
     /// ticks that stepped, or `None` once no room is due.
     pub fn advance(&mut self, now: Timestamp, send: &mut impl FnMut(Packet<'_>)) -> Option<u64> {
+        self.deliver_held();
         let stepped = self.host.advance(now);
         while let Some(&(due, handle)) = self.timers.first().filter(|(due, _)| *due <= now) {
             self.timers.remove(&(due, handle));
@@ -332,7 +353,7 @@ impl QuicHost {
     /// Ends every room and connection. Keep driving it for a moment, so that the reason gets through loss.
     pub fn shut_down(&mut self, now: Timestamp) {
         self.accepting = false;
-        self.host.shut_down(now);
+        self.host_mut().shut_down(now);
     }
 
     /// The connections that QUIC still knows, those in handshake or closing included.

@@ -9,7 +9,7 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, SyncSender};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use mio::net::UdpSocket;
 use mio::{Events, Interest, Poll, Token, Waker};
@@ -20,7 +20,9 @@ use crate::archive::Archive;
 use crate::{Host, Packet, QuicHost};
 
 /// The longest that a packet waits in a busy shard's socket.
-const BATCH: Duration = Duration::from_millis(5);
+const BATCH: Duration = Duration::from_millis(17);
+/// What a small packet takes of the socket's buffer, times a margin for bursts.
+const PACKET_COST: f32 = 8.0 * 1024.0;
 /// Above this many packets a second, a shard reads in batches.
 const BUSY: f32 = 500.0;
 /// The most packets read before the rooms get their turn, so that a flood cannot stop them.
@@ -68,6 +70,8 @@ impl Remote {
 pub(crate) struct Port {
     socket: UdpSocket,
     state: UdpSocketState,
+    /// Whether it listens on several addresses, so that each packet must name the one that it is from.
+    wildcard: bool,
 }
 
 impl Port {
@@ -77,7 +81,7 @@ impl Port {
         // The system may grant less, which only makes bursts likelier to lose packets.
         let _ = state.set_recv_buffer_size((&socket).into(), SOCKET_BUFFER);
         let _ = state.set_send_buffer_size((&socket).into(), SOCKET_BUFFER);
-        Ok(Self { socket, state })
+        Ok(Self { socket, state, wildcard: address.ip().is_unspecified() })
     }
 
     pub fn address(&self) -> io::Result<SocketAddr> {
@@ -86,6 +90,9 @@ impl Port {
 
     /// A packet that the socket cannot take is lost, which QUIC and the snapshots both recover from.
     fn send(&self, packet: Packet<'_>) -> u64 {
+        if !self.wildcard {
+            return self.socket.send_to(packet.bytes, packet.to).map_or(0, |sent| sent as u64);
+        }
         let transmit = Transmit {
             destination: packet.to,
             ecn: None,
@@ -106,6 +113,8 @@ pub(crate) struct Shard {
     stop: Arc<AtomicBool>,
     origin: Instant,
     buffers: Vec<u8>,
+    /// The latest time that the host has been told.
+    told: Timestamp,
 }
 
 impl Shard {
@@ -128,6 +137,7 @@ impl Shard {
                 stop,
                 origin: Instant::now(),
                 buffers: vec![0; BATCH_SIZE * READ_BUFFER],
+                told: Timestamp::ZERO,
             },
             remote,
         ))
@@ -141,6 +151,8 @@ impl Shard {
         let (mut events, mut records) = (Events::with_capacity(4), Vec::new());
         let (mut read_at, mut archive_at, mut packet_rate, mut deadline) =
             (self.now(), self.now(), 0.0, None);
+        let capacity =
+            self.port.state.recv_buffer_size((&self.port.socket).into()).unwrap_or(0) as f32 / PACKET_COST;
         loop {
             let packets = self.read();
             let now = self.now();
@@ -172,7 +184,8 @@ impl Shard {
                 continue;
             }
             if packet_rate > BUSY {
-                std::thread::sleep(wait.map_or(BATCH, |wait| wait.min(BATCH)));
+                let batch = BATCH.min(Duration::from_secs_f32(capacity / packet_rate));
+                std::thread::sleep(wait.map_or(batch, |wait| wait.min(batch)));
             } else if let Err(error) = self.poll.poll(&mut events, wait)
                 && error.kind() != io::ErrorKind::Interrupted
             {
@@ -199,8 +212,13 @@ impl Shard {
                     continue;
                 }
             };
-            let now = self.origin.elapsed().into();
+            let (read_at, wall_clock) =
+                (self.origin.elapsed(), SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default());
             for (meta, slice) in metas.iter().zip(&slices).take(count) {
+                // Where the kernel says when a packet came, its wait for the batch is no part of any round trip.
+                let waited = meta.timestamp.map_or(Duration::ZERO, |came| wall_clock.saturating_sub(came));
+                let now = self.told.max(read_at.saturating_sub(waited).into());
+                self.told = now;
                 received += meta.len as u64;
                 packets += meta.len.div_ceil(meta.stride.max(1)).max(1);
                 for bytes in slice[..meta.len].chunks(meta.stride.max(1)) {
@@ -236,6 +254,7 @@ impl Shard {
                 break;
             }
         }
+        self.told = began;
         self.quic.host().metrics().sent_bytes.increment(sent);
     }
 }

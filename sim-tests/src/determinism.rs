@@ -112,6 +112,8 @@ impl Determinism {
         }
         let scenario = self.scenario.clone().autoplay().server(|config| {
             config.rooms.checksum_seconds = Seconds(Duration::ZERO);
+            // The state of every tick must be there to be looked at.
+            config.rooms.batch_ticks = false;
             config.rooms.bots = config.rooms.bots.max(6);
             config.recording.enabled = true;
             config.recording.part_seconds = Seconds(Duration::from_secs(1 << 30));

@@ -68,7 +68,7 @@ impl Flags {
         if !options.is_empty() {
             join.options = Value::Object(options).to_string();
         }
-        let client = Client::new(join).without_prediction();
+        let client = Client::new(join).headless();
         match games.get(&self.game) {
             Ok(game) => client.with_game_type(game),
             Err(_) => client,

@@ -98,7 +98,7 @@ impl Flags {
             let room = format!("load-{prefix:08x}-{}", number / room_size);
             let mut join = Join::new(game.name(), &format!("load-{number}")).in_room(&room);
             (join.private, join.sync, join.options) = (true, self.sync, options.clone());
-            let client = Client::new(join).with_game_type(game).without_prediction();
+            let client = Client::new(join).with_game_type(game).headless();
             client.input_rate(self.input_rate).autoplay(u64::from(number).into())
         };
         Ok((0..self.clients).map(player).collect())

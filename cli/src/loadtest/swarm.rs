@@ -130,9 +130,17 @@ impl Swarm {
             let now = self.now();
             self.players[index].read(now, &mut self.scratch, &mut self.tally);
             self.schedule(index, now);
+            // A whole room's snapshots come at once, and must not hold up the inputs.
+            self.wake_due(now);
         }
         self.ready = ready;
-        while let Some(&Reverse((due, index))) = self.timers.peek().filter(|first| first.0.0 <= began) {
+        self.wake_due(self.now());
+        std::thread::sleep(beat_after(began) - self.now());
+        Ok(())
+    }
+
+    fn wake_due(&mut self, by: Timestamp) {
+        while let Some(&Reverse((due, index))) = self.timers.peek().filter(|first| first.0.0 <= by) {
             self.timers.pop();
             if self.wakes[index].take_if(|live| *live == due).is_some() {
                 let now = self.now();
@@ -141,8 +149,6 @@ impl Swarm {
                 self.schedule(index, now);
             }
         }
-        std::thread::sleep(beat_after(began) - self.now());
-        Ok(())
     }
 
     /// Only ever moves a timer earlier: a player that is woken too soon just asks again.

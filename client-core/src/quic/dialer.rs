@@ -5,26 +5,30 @@ use std::time::{Duration, Instant};
 
 use bytes::BytesMut;
 use quinn_proto::{DatagramEvent, Endpoint, EndpointConfig, RandomConnectionIdGenerator};
-use tickwire_proto::quic::{Channel, Incoming, Origin};
+use tickwire_proto::quic::{Channel, Incoming, Origin, crypto_provider};
 use tickwire_sim::{Code, Reason, Rng, Seed, Timestamp};
 
 use super::Target;
 use crate::Client;
 
-const FIRST_HANDSHAKE: Duration = Duration::from_secs(5);
-const LATER_HANDSHAKE: Duration = Duration::from_secs(2);
+/// How long the first, second and each later attempt may take to get an answer to its join. Loss in a
+/// handshake can leave QUIC's timers seconds long, and then starting afresh is quicker than waiting.
+const PATIENCE: [Duration; 3] =
+    [Duration::from_millis(1500), Duration::from_millis(2500), Duration::from_secs(4)];
 /// A real-time server is never silent for this long.
 const SILENCE: Duration = Duration::from_millis(1500);
 const REDIAL_PAUSE: Duration = Duration::from_millis(250);
-/// Longer than a server holds a seat by default.
-const GIVE_UP: Duration = Duration::from_secs(45);
+/// For how long new attempts are made to join, and to come back: longer than a server holds a seat by default.
+const KEEP_JOINING: Duration = Duration::from_secs(6);
+const KEEP_RETURNING: Duration = Duration::from_secs(45);
 /// For this long after bulk on the stream, acks and retransmissions do not wait for the next datagram.
 const EAGER: Duration = Duration::from_millis(500);
 
 struct Line {
     endpoint: Endpoint,
     channel: Channel,
-    /// When to give up on the handshake; `None` once it is done.
+    connected: bool,
+    /// When to give up on this attempt; `None` once the server has answered.
     deadline: Option<Timestamp>,
     heard_at: Timestamp,
     eager_until: Timestamp,
@@ -40,6 +44,7 @@ pub struct Dialer {
     dial_at: Option<Timestamp>,
     /// Since when the client has been without a working connection.
     lost_at: Option<Timestamp>,
+    attempts: usize,
     flushing: bool,
 }
 
@@ -55,6 +60,7 @@ impl Dialer {
             line: None,
             dial_at: Some(Timestamp::ZERO),
             lost_at: None,
+            attempts: 0,
             flushing: false,
         }
     }
@@ -76,6 +82,12 @@ impl Dialer {
     }
 
     fn dial(&mut self, now: Timestamp) {
+        let mut secret = [0; 16];
+        if self.lost_at.is_none() && crypto_provider().secure_random.fill(&mut secret).is_ok() {
+            // The top bit keeps the number's encoding at one length, so that tests repeat exactly.
+            self.client.set_attempt(u128::from_le_bytes(secret) | 1 << 127);
+        }
+        self.lost_at.get_or_insert(now);
         let mut config = EndpointConfig::default();
         // A client has its socket to itself, so the server's packets need no connection id.
         config.cid_generator(|| Box::new(RandomConnectionIdGenerator::new(0)));
@@ -84,10 +96,17 @@ impl Dialer {
         let (instant, Target { address, host, config }) = (self.origin.instant(now), &self.target);
         match endpoint.connect(instant, config.clone(), *address, host) {
             Ok((handle, connection)) => {
-                let deadline =
-                    Some(now + if self.lost_at.is_some() { LATER_HANDSHAKE } else { FIRST_HANDSHAKE });
+                let deadline = Some(now + PATIENCE[self.attempts.min(PATIENCE.len() - 1)]);
+                self.attempts += 1;
                 let channel = Channel::new(instant, handle, connection);
-                self.line = Some(Line { endpoint, channel, deadline, heard_at: now, eager_until: now });
+                self.line = Some(Line {
+                    endpoint,
+                    channel,
+                    connected: false,
+                    deadline,
+                    heard_at: now,
+                    eager_until: now,
+                });
             }
             Err(error) => self.lose(now, Code::TRANSPORT.because(error.to_string())),
         }
@@ -95,21 +114,26 @@ impl Dialer {
 
     /// Drops the connection without a word: the seats are to be held, not given up.
     fn lose(&mut self, now: Timestamp, reason: Reason) {
-        let was_up = self.line.take().is_some_and(|line| line.deadline.is_none());
-        let may_retry = now - *self.lost_at.get_or_insert(now) < GIVE_UP;
-        let pause = if was_up { Duration::ZERO } else { REDIAL_PAUSE };
+        let was_refused =
+            self.line.take().and_then(|line| line.deadline).is_some_and(|deadline| now < deadline);
+        let limit = if self.client.room().is_some() { KEEP_RETURNING } else { KEEP_JOINING };
+        let may_retry = now - *self.lost_at.get_or_insert(now) < limit;
+        let pause = if was_refused { REDIAL_PAUSE } else { Duration::ZERO };
         self.dial_at = self.client.handle_disconnected(reason, may_retry).then_some(now + pause);
     }
 
     /// The socket reports that nothing listens at the server's address. Anyone on the path can forge
     /// that, so it ends only a handshake.
     pub fn handle_unreachable(&mut self, now: Timestamp, error: &std::io::Error) {
-        if self.line.as_ref().is_some_and(|line| line.deadline.is_some()) {
-            self.lose(
-                now,
-                Code::UNREACHABLE.because(format!("no server answers at {}: {error}", self.target.address)),
-            );
+        if self.line.as_ref().is_none_or(|line| line.connected) {
+            return;
         }
+        let reason =
+            Code::UNREACHABLE.because(format!("no server answers at {}: {error}", self.target.address));
+        if self.client.room().is_none() {
+            self.client.handle_disconnected(reason.clone(), false);
+        }
+        self.lose(now, reason);
     }
 
     /// Takes a UDP packet from the server.
@@ -136,19 +160,19 @@ impl Dialer {
             line.heard_at = now;
             match incoming {
                 Incoming::Connected => {
-                    line.deadline = None;
+                    line.connected = true;
                     self.client.handle_connected(now);
                 }
                 Incoming::Datagram(bytes) => self.client.handle_datagram(now, &bytes),
                 Incoming::Stream(bytes) => {
-                    self.lost_at = None;
+                    (line.deadline, self.lost_at, self.attempts) = (None, None, 0);
                     if bytes.len() > 800 {
                         line.eager_until = now + EAGER;
                     }
                     self.client.handle_stream(now, &bytes);
                 }
                 Incoming::Lost(reason)
-                    if line.deadline.is_some()
+                    if !line.connected
                         && reason.code == Code::TRANSPORT
                         && reason.message.contains("certificate") =>
                 {
@@ -196,7 +220,7 @@ impl Dialer {
             if outbox.stream.len() > 800 {
                 line.eager_until = now + EAGER;
             }
-            if line.deadline.is_some() {
+            if !line.connected {
                 outbox.datagrams.clear();
             }
             line.channel.send(instant, outbox);

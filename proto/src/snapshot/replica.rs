@@ -1,9 +1,10 @@
 //! A client's copy of the entities, built from snapshots that may come late, twice or not at all.
 
 use std::cmp::Reverse;
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
 
 use super::layout::{GroupLayout, Tag};
+use super::slots::SlotsById;
 use super::track::{Playback, Track, Version};
 use crate::{BitReader, Entities, EntityId, ProtocolError, Schema, Seat, Tick};
 
@@ -38,7 +39,7 @@ pub struct Replica {
     schema: Schema,
     tick: Tick,
     slots: Vec<Slot>,
-    by_id: HashMap<EntityId, usize>,
+    by_id: SlotsById,
     /// Despawned entities, with the tick at which they go.
     leaving: VecDeque<(Tick, Track)>,
     playback: Playback,
@@ -53,10 +54,17 @@ impl Replica {
             schema: schema.clone(),
             tick: Tick(0),
             slots: Vec::new(),
-            by_id: HashMap::new(),
+            by_id: SlotsById::default(),
             leaving: VecDeque::new(),
-            playback: Playback { drawn: 0.0, interval, mend },
+            playback: Playback { drawn: 0.0, interval, mend, draws: true },
         }
+    }
+
+    /// An empty replica that keeps only the newest state, for a reader that draws nothing.
+    pub fn without_history(schema: &Schema) -> Self {
+        let mut replica = Self::new(schema, 1);
+        replica.playback.draws = false;
+        replica
     }
 
     /// The tick of the newest snapshot.
@@ -129,13 +137,13 @@ impl Replica {
                 if !self.slots[slot].track.as_ref().is_some_and(same) {
                     self.vacate(slot, tick);
                     // An id lives in one slot at a time, so of two claims the older has ended.
-                    match self.by_id.get(&id) {
-                        Some(&other) if self.slots[other].turned > tick => return,
+                    match self.by_id.get(&id).map(|&other| usize::from(other)) {
+                        Some(other) if self.slots[other].turned > tick => return,
                         // This says nothing of that slot's next entity, whose spawn may yet arrive.
-                        Some(&other) => self.retire(other, tick),
+                        Some(other) => self.retire(other, tick),
                         None => {}
                     }
-                    self.by_id.insert(id, slot);
+                    self.by_id.insert(id, slot as u16);
                 }
                 let Slot { turned, track } = &mut self.slots[slot];
                 *turned = tick;
@@ -160,7 +168,7 @@ impl Replica {
             if self.leaving.len() == MAX_LEAVING {
                 self.leaving.pop_front();
             }
-            self.leaving.push_back((tick, track));
+            self.leaving.extend(self.playback.draws.then_some((tick, track)));
         }
     }
 
@@ -198,7 +206,10 @@ impl Replica {
     pub fn sample(&self, time: f64, predicting: &[Seat], out: &mut Entities) {
         let has_begun = |track: &Track| track.since.0 as f64 <= time;
         let replaced = |track: &Track| {
-            self.by_id.get(&track.id).and_then(|&slot| self.slots[slot].track.as_ref()).is_some_and(has_begun)
+            self.by_id
+                .get(&track.id)
+                .and_then(|&slot| self.slots[usize::from(slot)].track.as_ref())
+                .is_some_and(has_begun)
         };
         let leaving = self.leaving.iter().filter(|(end, _)| time < end.0 as f64).map(|(_, track)| track);
         let mut leaving: Vec<_> = leaving.filter(|track| has_begun(track) && !replaced(track)).collect();

@@ -8,7 +8,7 @@ use super::slots::{SlotSet, ones};
 use super::table::Form;
 use super::{Table, Viewer};
 use crate::datagram::Ack;
-use crate::{BitWriter, Seat, Team, Tick};
+use crate::{BitWriter, Seat, Team, Tick, prefetch};
 
 /// A packet that is this far behind without an ack counts as lost.
 const MAX_IN_FLIGHT: usize = 64;
@@ -86,6 +86,16 @@ pub struct Sender {
 }
 
 impl Sender {
+    /// Starts loading what the next snapshot will touch. Call it while another client's is written.
+    pub fn prefetch(&self) {
+        prefetch(&self.standings[..]);
+        prefetch(self.carried.as_slices().0);
+        prefetch(self.in_flight.as_slices().0);
+        prefetch(&self.queue[..]);
+        prefetch(&self.interest.words[..]);
+        prefetch(&self.scratch.words[..]);
+    }
+
     /// Notes what the table's last update means for this client. Call it after every update, whether
     /// or not a snapshot is then written.
     pub fn observe(&mut self, table: &Table, viewer: &Viewer) {

@@ -1,4 +1,29 @@
-//! A set of table slots, one bit each.
+//! Sets of table slots, and the way from an id to its slot.
+
+use std::collections::HashMap;
+use std::hash::{BuildHasherDefault, Hasher};
+
+use crate::EntityId;
+
+pub(super) type SlotsById = HashMap<EntityId, u16, BuildHasherDefault<IdHasher>>;
+
+/// Ids come from the game, never from a player, so a multiplication is hash enough.
+#[derive(Default)]
+pub(super) struct IdHasher(u64);
+
+impl Hasher for IdHasher {
+    fn write(&mut self, bytes: &[u8]) {
+        bytes.iter().for_each(|&byte| self.write_u32(byte.into()));
+    }
+
+    fn write_u32(&mut self, id: u32) {
+        self.0 = (self.0 ^ u64::from(id)).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(26);
+    }
+
+    fn finish(&self) -> u64 {
+        self.0
+    }
+}
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct SlotSet {

@@ -1,41 +1,26 @@
 //! A room's current records, each encoded once for all its clients.
 
 use std::cmp::Reverse;
-use std::collections::{BinaryHeap, HashMap};
-use std::hash::{BuildHasherDefault, Hasher};
+use std::collections::BinaryHeap;
 
 use super::layout::{DESPAWN_TAG, GroupLayout};
-use super::slots::{SlotSet, ones};
-use super::trajectory::Raw;
+use super::slots::{SlotSet, SlotsById, ones};
+use super::trajectory::RawGroup;
 use super::{MAX_ENTITIES, Viewer};
 use crate::bits::{bits_for, golomb_len};
-use crate::{BitWriter, Entities, Entity, EntityId, Grid, Schema, SchemaError, Seat, Team, Tick, Value};
+use crate::{
+    BitWriter, Entities, Entity, EntityId, Grid, Schema, SchemaError, Seat, Team, Tick, Value, prefetch,
+};
 
 /// Entities leave a circle of interest this much farther out than they enter it.
 const HYSTERESIS: f32 = 1.1;
-
-/// Ids come from the game, not from the network, so a multiplication is hash enough.
-#[derive(Default)]
-struct IdHasher(u64);
-
-impl Hasher for IdHasher {
-    fn write(&mut self, bytes: &[u8]) {
-        bytes.iter().for_each(|&byte| self.write_u32(byte.into()));
-    }
-
-    fn write_u32(&mut self, id: u32) {
-        self.0 = (self.0 ^ u64::from(id)).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(26);
-    }
-
-    fn finish(&self) -> u64 {
-        self.0
-    }
-}
+/// An entity's records are loaded this many entities before their turn.
+const LOOK_AHEAD: usize = 4;
 
 #[derive(Debug, Default)]
 pub(super) struct Record {
     pub start: Tick,
-    raw: Vec<Raw>,
+    raw: RawGroup,
     bits: BitWriter,
 }
 
@@ -63,7 +48,7 @@ pub struct Table {
     tick: Tick,
     updates: u64,
     pub(super) slots: Vec<Slot>,
-    by_id: HashMap<EntityId, u16, BuildHasherDefault<IdHasher>>,
+    by_id: SlotsById,
     /// Lowest first, which keeps slot numbers short.
     free: BinaryHeap<Reverse<u16>>,
     /// The slots whose groups got a new version in the last update.
@@ -84,7 +69,7 @@ impl Table {
             tick: Tick(0),
             updates: 0,
             slots: Vec::new(),
-            by_id: HashMap::default(),
+            by_id: SlotsById::default(),
             free: BinaryHeap::new(),
             changes: Vec::new(),
             live: SlotSet::default(),
@@ -114,7 +99,12 @@ impl Table {
         self.private.clear();
         self.owned.iter_mut().for_each(Vec::clear);
         let schema = self.schema.clone();
-        for entity in entities.iter() {
+        prefetch(&self.slots[..]);
+        for (at, entity) in entities.iter().enumerate() {
+            if let Some(&coming) = entities.get(at + LOOK_AHEAD).and_then(|coming| self.by_id.get(&coming.id))
+            {
+                prefetch(&self.slots[usize::from(coming)].records[..]);
+            }
             let fault = |what| SchemaError(format!("{} {} {what}", entity.kind.name, entity.id));
             self.publish(entity, &schema).map_err(fault)?;
         }

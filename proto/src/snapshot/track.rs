@@ -2,8 +2,10 @@
 
 use std::f32::consts::{PI, TAU};
 
+use smallvec::SmallVec;
+
 use super::layout::{GroupLayout, KindLayout};
-use super::trajectory::{PARTS, Raw};
+use super::trajectory::{PARTS, RawGroup};
 use crate::field::FieldType;
 use crate::{Entities, Entity, EntityId, Schema, Seat, Tick, Value};
 
@@ -14,7 +16,7 @@ const MAX_VERSIONS: usize = 32;
 #[derive(Debug)]
 pub(super) struct Version {
     pub start: Tick,
-    pub raw: Vec<Raw>,
+    pub raw: RawGroup,
 }
 
 #[derive(Debug)]
@@ -35,7 +37,7 @@ struct History {
     /// The tick of the newest snapshot taken for this group.
     taken: Tick,
     /// Oldest first; empty for a hidden group.
-    versions: Vec<Shown>,
+    versions: SmallVec<[Shown; 1]>,
 }
 
 /// Where the picture stands when a record arrives, in ticks.
@@ -45,6 +47,8 @@ pub(super) struct Playback {
     pub interval: f64,
     /// How long a record that came too late takes to fade in.
     pub mend: f64,
+    /// Whether anything is drawn. If not, only the newest versions are kept.
+    pub draws: bool,
 }
 
 #[derive(Debug)]
@@ -78,6 +82,10 @@ impl Track {
         let Some(version) = version else { return history.versions.clear() };
         let start = version.start.0 as f64;
         let mut shown = Shown { version, fade: (start - playback.interval, start) };
+        if let Some(last) = history.versions.last_mut().filter(|_| !playback.draws) {
+            *last = shown;
+            return;
+        }
         if let Some(last) = history.versions.last() {
             if last.version.raw == shown.version.raw
                 && (!layout.moves || last.version.start == shown.version.start)

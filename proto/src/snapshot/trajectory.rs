@@ -3,6 +3,8 @@
 
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 use super::layout::GroupLayout;
 use crate::field::{FieldType, Steps, nearest};
 use crate::{BitReader, BitWriter, EntityId, ProtocolError, Value};
@@ -41,9 +43,13 @@ pub(crate) struct FieldLayout {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Raw {
     Steps(i64),
-    Text(Arc<str>),
-    List(Arc<[i32]>),
+    // Boxed, so that the common variant takes 16 bytes.
+    Text(Box<Arc<str>>),
+    List(Box<Arc<[i32]>>),
 }
+
+/// A group's values as they are sent. A position with its velocity and an angle fit inline.
+pub(crate) type RawGroup = SmallVec<[Raw; 5]>;
 
 impl Raw {
     #[inline]
@@ -105,12 +111,12 @@ impl FieldLayout {
             (FieldType::Flag, Value::Flag(flag)) => Raw::Steps((*flag).into()),
             (FieldType::Entity, Value::Entity(id)) => Raw::Steps(id.map_or(0, |id| i64::from(id.0) + 1)),
             (FieldType::Text { max_bytes }, Value::Text(text)) => match clip(text, *max_bytes) {
-                kept if kept.len() == text.len() => Raw::Text(text.clone()),
-                kept => Raw::Text(kept.into()),
+                kept if kept.len() == text.len() => Raw::Text(Box::new(text.clone())),
+                kept => Raw::Text(Box::new(kept.into())),
             },
-            (&FieldType::List { max_len, min, max }, Value::List(list)) => {
-                Raw::List(list.iter().take(max_len.into()).map(|&item| item.clamp(min, max)).collect())
-            }
+            (&FieldType::List { max_len, min, max }, Value::List(list)) => Raw::List(Box::new(
+                list.iter().take(max_len.into()).map(|&item| item.clamp(min, max)).collect(),
+            )),
             _ => return None,
         })
     }
@@ -131,11 +137,11 @@ impl FieldLayout {
     fn read(&self, reader: &mut BitReader<'_>) -> Result<Raw, ProtocolError> {
         Ok(match self.ty {
             FieldType::Entity => Raw::Steps(reader.bounded(8, 1 << 32, "an entity id")? as i64),
-            FieldType::Text { max_bytes } => Raw::Text(reader.text(max_bytes.into())?.into()),
+            FieldType::Text { max_bytes } => Raw::Text(Box::new(reader.text(max_bytes.into())?.into())),
             FieldType::List { max_len, .. } => {
                 let len = reader.bounded(2, max_len.into(), "the length of a list")?;
                 let item = |_| Ok(self.steps.unpack(reader.bits(self.steps.bits.max(1))?) as i32);
-                Raw::List((0..len).map(item).collect::<Result<_, ProtocolError>>()?)
+                Raw::List(Box::new((0..len).map(item).collect::<Result<_, ProtocolError>>()?))
             }
             _ => Raw::Steps(self.steps.unpack(reader.bits(self.steps.bits)?)),
         })
@@ -156,13 +162,14 @@ impl GroupLayout {
                 let error = field.extrapolate(*own, sent, age) - field.fixed(*number);
                 field.confine(error.into()).abs() <= field.tolerance
             }
+            (FieldType::Integer { .. }, Raw::Steps(own), Value::Integer(integer)) if own == integer => true,
             (_, Raw::Text(sent), Value::Text(text)) if Arc::ptr_eq(sent, text) => true,
             _ => field.quantise(truth).as_ref() == Some(raw),
         })
     }
 
     /// Quantises `truth` into `raw` and encodes it. The error is the index of a value of the wrong type.
-    pub fn encode(&self, truth: &[Value], raw: &mut Vec<Raw>, writer: &mut BitWriter) -> Result<(), usize> {
+    pub fn encode(&self, truth: &[Value], raw: &mut RawGroup, writer: &mut BitWriter) -> Result<(), usize> {
         raw.clear();
         writer.clear();
         for (index, (field, value)) in self.fields.iter().zip(truth).enumerate() {
@@ -173,8 +180,8 @@ impl GroupLayout {
         Ok(())
     }
 
-    pub fn decode(&self, reader: &mut BitReader<'_>) -> Result<Vec<Raw>, ProtocolError> {
-        let mut raw = Vec::with_capacity(self.fields.len());
+    pub fn decode(&self, reader: &mut BitReader<'_>) -> Result<RawGroup, ProtocolError> {
+        let mut raw = RawGroup::with_capacity(self.fields.len());
         for field in &self.fields {
             raw.push(field.read(reader)?);
         }
@@ -185,8 +192,8 @@ impl GroupLayout {
     pub fn value(&self, index: usize, raw: &[Raw], age: i64) -> Value {
         let field = &self.fields[index];
         match (&raw[index], &field.ty) {
-            (Raw::Text(text), _) => Value::Text(text.clone()),
-            (Raw::List(list), _) => Value::List(list.clone()),
+            (Raw::Text(text), _) => Value::Text(Arc::clone(text)),
+            (Raw::List(list), _) => Value::List(Arc::clone(list)),
             (Raw::Steps(steps), FieldType::Integer { .. }) => Value::Integer(*steps),
             (Raw::Steps(steps), FieldType::Flag) => Value::Flag(*steps != 0),
             (Raw::Steps(steps), FieldType::Entity) => {

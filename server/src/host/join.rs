@@ -30,6 +30,15 @@ impl Host {
         if let Some(resume) = &join.resume {
             return self.resume(peer, game, resume, has_rules);
         }
+        if let Some((id, member)) = join.attempt.and_then(|attempt| self.attempts.find(attempt))
+            && let Some(room) = self.rooms.by_id(id)
+            && self
+                .rooms
+                .visit(room, &mut self.cx, |room, cx| room.readmit(cx, peer, member, Some(0), has_rules))
+                == Some(Ok(()))
+        {
+            return Ok(());
+        }
         let max_length = self.cx.config.limits.name_length;
         let applicant = Applicant {
             name: Name::new("name", &join.name, max_length)?,
@@ -47,9 +56,13 @@ impl Host {
             }
             None => self.find_or_open(game, code, join, &applicant)?,
         };
-        self.rooms
+        let id = self.rooms.get_mut(room).id();
+        let member = self
+            .rooms
             .visit(room, &mut self.cx, |room, cx| room.admit(cx, peer, applicant, has_rules))
-            .unwrap_or_else(|| Err(game_fault()))
+            .ok_or_else(game_fault)??;
+        join.attempt.into_iter().for_each(|attempt| self.attempts.note(self.cx.now, attempt, (id, member)));
+        Ok(())
     }
 
     fn resume(

@@ -1,5 +1,6 @@
 //! Rooms and their clients, without I/O: bytes and the time go in, bytes and records come out.
 
+mod attempts;
 mod join;
 mod rooms;
 
@@ -10,6 +11,7 @@ use tickwire_proto::stream::{Outbox, check_version};
 use tickwire_proto::{Code, Reason, Tick, Timestamp};
 use tickwire_sim::{Games, Rng, Seed, World};
 
+use self::attempts::Attempts;
 use self::rooms::Rooms;
 use crate::context::{Context, Peer, PeerId, Place};
 use crate::metrics::Metrics;
@@ -31,6 +33,7 @@ pub struct Host {
     games: Games,
     cx: Context,
     rooms: Rooms,
+    attempts: Attempts,
     /// The peers that have yet to enter a room, by their deadline.
     waiting: BTreeSet<(Timestamp, PeerId)>,
 }
@@ -52,7 +55,7 @@ impl Host {
             packet: Default::default(),
             writer: Default::default(),
         };
-        Self { games, cx, rooms: Rooms::default(), waiting: BTreeSet::new() }
+        Self { games, cx, rooms: Rooms::default(), attempts: Attempts::default(), waiting: BTreeSet::new() }
     }
 
     /// Numbers each new match's first state `tick`, to test what happens in a very old room.
@@ -100,6 +103,13 @@ impl Host {
         if let Place::Room { room, member } = peer.place {
             let may_return = [Code::TIMEOUT, Code::TRANSPORT].contains(&reason.code);
             self.rooms.visit(room, &mut self.cx, |room, cx| room.disconnect(cx, member, may_return));
+        }
+    }
+
+    /// Starts loading what a datagram from this peer will touch.
+    pub(crate) fn prefetch(&mut self, id: PeerId) {
+        if let Some(Place::Room { room, member }) = self.cx.peers.get(id.0).map(|peer| peer.place) {
+            self.rooms.get_mut(room).prefetch(member);
         }
     }
 

@@ -99,7 +99,7 @@ impl Rooms {
                 &Code::GAME_FAULT.because("the game failed on the server, and this room is closed"),
                 Ending::Fault(fault),
             );
-        } else if open.room.is_deserted(cx) {
+        } else if open.room.is_deserted() {
             self.close(index, cx, &Code::ROOM_CLOSED.because("everyone has left"), Ending::Abandoned);
         } else {
             self.schedule(index, due, wants_players);

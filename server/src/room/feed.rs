@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use tickwire_proto::datagram::{Echo, Header, InputPacket, MAX_DATAGRAM, Stamp};
+use tickwire_proto::datagram::{Ack, Echo, Header, InputPacket, MAX_DATAGRAM, Stamp};
 use tickwire_proto::frame::Span;
 use tickwire_proto::message::ServerMessage;
 use tickwire_proto::snapshot::{Sender, Table, Viewer};
@@ -35,8 +35,18 @@ pub(super) struct Owed {
 
 #[allow(clippy::large_enum_variant, reason = "a feed is boxed, and the large variant is the hot one")]
 enum Body {
-    Snapshots { sender: Sender, viewer: Viewer },
-    Frames { confirmed: Tick, sent: Tick, owed: Option<Owed>, next_keyframe: Timestamp },
+    /// The newest ack waits for the next snapshot, when the table that it is about is in the cache.
+    Snapshots {
+        sender: Sender,
+        viewer: Viewer,
+        ack: Option<Ack>,
+    },
+    Frames {
+        confirmed: Tick,
+        sent: Tick,
+        owed: Option<Owed>,
+        next_keyframe: Timestamp,
+    },
 }
 
 pub(super) struct Feed {
@@ -63,7 +73,7 @@ impl Feed {
     }
 
     pub fn of_snapshots(cx: &Context) -> Box<Self> {
-        Self::new(cx, Body::Snapshots { sender: Sender::default(), viewer: Viewer::default() })
+        Self::new(cx, Body::Snapshots { sender: Sender::default(), viewer: Viewer::default(), ack: None })
     }
 
     pub fn of_frames(cx: &Context, owed: Owed) -> Box<Self> {
@@ -79,12 +89,12 @@ impl Feed {
     }
 
     /// Takes the acks and the timing of an input packet.
-    pub fn handle_packet(&mut self, cx: &Context, packet: &InputPacket, table: &Table, tick: Tick) {
+    pub fn handle_packet(&mut self, cx: &Context, packet: &InputPacket, tick: Tick) {
         let is_news =
             packet.ack.filter(|&(ack, held)| self.budget.handle_ack(cx.now, ack, held, &cx.metrics));
         self.echo = Some((packet.stamp, cx.now));
         match (&mut self.body, is_news) {
-            (Body::Snapshots { sender, .. }, Some((ack, _))) => sender.handle_ack(table, ack),
+            (Body::Snapshots { ack, .. }, Some((newest, _))) => *ack = Some(newest),
             (Body::Frames { confirmed, .. }, _) => {
                 *confirmed = packet.confirmed.unwrap_or_default().min(tick).max(*confirmed)
             }
@@ -141,10 +151,17 @@ impl Feed {
         !viewer.foci.is_empty()
     }
 
+    pub fn prefetch(&self) {
+        if let Body::Snapshots { sender, .. } = &self.body {
+            sender.prefetch();
+        }
+    }
+
     /// Call it after every update of the table.
     pub fn send_snapshot(&mut self, cx: &mut Context, peer: PeerId, table: &Table, moment: Moment) {
-        let Body::Snapshots { sender, viewer } = &mut self.body else { return };
+        let Body::Snapshots { sender, viewer, ack } = &mut self.body else { return };
         sender.observe(table, viewer);
+        ack.take().into_iter().for_each(|ack| sender.handle_ack(table, ack));
         cx.wake(peer);
         let mut room = self.budget.room(cx.now);
         if room.is_none() {
@@ -152,7 +169,7 @@ impl Feed {
         }
         while let Some(bytes) = room {
             self.write_header(cx, moment);
-            let Body::Snapshots { sender, viewer } = &mut self.body else { return };
+            let Body::Snapshots { sender, viewer, .. } = &mut self.body else { return };
             let more = sender.write(
                 table,
                 viewer,

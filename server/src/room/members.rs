@@ -160,13 +160,14 @@ impl Room {
         }
     }
 
+    /// Returns the new member's id.
     pub fn admit(
         &mut self,
         cx: &mut Context,
         peer: PeerId,
         applicant: Applicant,
         has_rules: bool,
-    ) -> Result<(), Reason> {
+    ) -> Result<u64, Reason> {
         let Applicant { name, data, spectates } = applicant;
         let seat = (!spectates).then(|| self.seat_for(&name)).transpose()?;
         let limit = cx.config.limits.spectators;
@@ -194,7 +195,7 @@ impl Room {
         self.seat_bots(cx);
         self.connect(cx, member, peer, has_rules, None);
         self.begin_if_ready(cx);
-        Ok(())
+        Ok(self.members_admitted)
     }
 
     /// Gives a member's seats to a new connection at once, even if the old one still looks alive.

@@ -154,7 +154,7 @@ impl Room {
         self.members.iter().filter(|(_, member)| member.seats.is_empty()).count()
     }
 
-    pub fn is_deserted(&self, _cx: &Context) -> bool {
+    pub fn is_deserted(&self) -> bool {
         self.members.is_empty()
     }
 

@@ -18,7 +18,7 @@ use crate::context::{Context, PeerId};
 
 /// Matches begin in one of this many phases of the snapshot period. That spreads their work over the
 /// period, and still lets several rooms share one wake-up.
-const PHASES: u32 = 8;
+const PHASES: u32 = 4;
 
 /// A command that waits for its tick.
 pub(super) struct Scheduled {
@@ -60,8 +60,8 @@ fn first_tick_time(cx: &mut Context, rules: &Rules) -> Timestamp {
     }
     let (rate, interval) = (rules.schema().tick_rate(), u64::from(rules.snapshot_interval()));
     let period_start = rate.time_of(Tick(rate.ticks_in(cx.now - Timestamp::ZERO) / interval * interval));
-    // Bit reversal puts each new match in the middle of the largest gap.
-    let phase = (cx.matches_begun as u32).reverse_bits() >> (32 - PHASES.ilog2());
+    // Bit reversal puts each new pair of matches in the middle of the largest gap.
+    let phase = (cx.matches_begun as u32 / 2).reverse_bits() >> (32 - PHASES.ilog2());
     cx.matches_begun += 1;
     Timestamp::from(period_start + rate.time_of(Tick(interval)) * phase / PHASES)
 }
@@ -71,6 +71,11 @@ impl Room {
     pub(super) fn frames_interval(&self) -> u16 {
         let (schema, interval) = (self.rules.schema(), self.rules.snapshot_interval());
         if schema.input().is_empty() { interval.max(schema.tick_rate().0.div_ceil(10)) } else { interval }
+    }
+
+    pub(super) fn step_interval(&self, cx: &Context) -> u16 {
+        let batches = self.sync == Some(SyncMode::Snapshots) && cx.config.rooms.batch_ticks;
+        if batches { self.rules.snapshot_interval() } else { 1 }
     }
 
     /// Begins the first match once its players are there, and the next once all of them have asked for it.
@@ -134,7 +139,8 @@ impl Room {
     }
 
     pub(super) fn send_start(&mut self, cx: &mut Context, index: usize) {
-        let (epoch, frames_interval) = (self.epoch(), self.frames_interval());
+        let (epoch, frames_interval, step_interval) =
+            (self.epoch(), self.frames_interval(), self.step_interval(cx));
         let (Some(play), Some(link)) = (&self.play, &mut self.members[index].link) else { return };
         // A client without the game's code can still follow by its schema.
         let sync = self.sync.map(|sync| if link.has_rules { sync } else { SyncMode::Snapshots });
@@ -154,6 +160,7 @@ impl Room {
             } else {
                 self.rules.snapshot_interval()
             },
+            step_interval,
             tick: play.world.tick(),
         };
         cx.send(link.peer, &ServerMessage::Start(start));

@@ -32,6 +32,14 @@ impl Room {
             .is_some_and(|feed| feed.simulates())
     }
 
+    pub fn prefetch(&self, member: usize) {
+        self.members[member]
+            .link
+            .iter()
+            .flat_map(|link| &link.feed)
+            .for_each(|feed| tickwire_proto::prefetch(&**feed));
+    }
+
     pub fn handle_datagram(
         &mut self,
         cx: &mut Context,
@@ -54,7 +62,7 @@ impl Room {
             return;
         };
         let (now, second) = (play.world.tick(), u64::from(self.rules.schema().tick_rate().0));
-        feed.handle_packet(cx, packet, &play.table, now);
+        feed.handle_packet(cx, packet, now);
         if packet.through > now + MAX_LEAD * second {
             return cx.metrics.invalid_inputs.increment(1);
         }

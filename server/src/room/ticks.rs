@@ -20,7 +20,10 @@ const DISPUTE: u64 = 3;
 impl Room {
     pub fn next_wake(&self, cx: &Context) -> Option<Timestamp> {
         let step = self.play.as_ref().and_then(|play| match self.sync {
-            Some(_) => Some(play.clock.time_of(play.world.tick() + 1)),
+            Some(_) => Some(
+                play.clock
+                    .time_of(Tick((play.world.tick().0 + 1).next_multiple_of(self.step_interval(cx).into()))),
+            ),
             None if !play.entering.is_empty() || !play.commands.is_empty() => Some(cx.now),
             None => play
                 .world
@@ -201,8 +204,11 @@ impl Room {
             return;
         }
         play.journal.iter_mut().for_each(|journal| journal.note_table(cx, &play.world, &play.table));
-        for link in self.members.iter_mut().filter_map(|(_, member)| member.link.as_mut()) {
-            link.feed.iter_mut().for_each(|feed| feed.send_snapshot(cx, link.peer, &play.table, moment));
+        let links = self.members.iter_mut().filter_map(|(_, member)| member.link.as_mut());
+        let mut feeds = links.filter_map(|link| Some((link.peer, link.feed.as_mut()?))).peekable();
+        while let Some((peer, feed)) = feeds.next() {
+            feeds.peek().into_iter().for_each(|(_, next)| next.prefetch());
+            feed.send_snapshot(cx, peer, &play.table, moment);
         }
     }
 

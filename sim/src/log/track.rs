@@ -39,13 +39,12 @@ pub struct TrackPlayer {
 impl TrackPlayer {
     /// A player for a file with this schema.
     pub fn new(schema: &Schema) -> Self {
-        Self { replica: Replica::new(schema, 1), entities: Entities::new(schema) }
+        Self { replica: Replica::without_history(schema), entities: Entities::new(schema) }
     }
 
     /// Takes the next track block and returns all that there was to see at its tick, by id.
     pub fn play(&mut self, tick: Tick, snapshot: &[u8]) -> Result<&Entities, ProtocolError> {
         self.replica.apply(tick, &mut BitReader::new(snapshot))?;
-        self.replica.play_to(tick.0 as f64);
         self.entities.clear();
         self.replica.newest(&mut self.entities);
         self.entities.sort_unstable_by_key(crate::Entity::id);

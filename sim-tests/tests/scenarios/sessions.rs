@@ -1,0 +1,127 @@
+//! Seats outlive connections.
+
+use tickwire_client_core::{Client, Event, Resume, SyncMode};
+use tickwire_sim::Code;
+use tickwire_sim_tests::{Link, Network, Scenario};
+
+use crate::probe::{Order, Probe, order, probe};
+use crate::{ALICE, BOB, FIRST_SEAT, confirmed, millis, refusal, secs};
+
+fn roster(network: &Network, client: usize) -> Vec<(String, bool)> {
+    network.client(client).roster().map(|player| (player.name.to_string(), player.connected)).collect()
+}
+
+fn resuming(network: &Network, token: &str) -> Client {
+    let mut join = network.scenario().join("anyone");
+    join.resume = Some(Resume { token: token.to_owned(), seen: None });
+    Client::new(join)
+}
+
+#[test]
+fn events_chat_and_commands_are_neither_lost_nor_doubled_across_reconnects() {
+    for (seed, mode) in (1..=6).zip([SyncMode::Snapshots, SyncMode::Inputs].into_iter().cycle()) {
+        let link = Link::rtt_ms(100).loss(0.05);
+        let mut network = Scenario::new::<Probe>().sync(mode).clients(2).link(link).seed(seed).start();
+        for number in 0..80 {
+            match number {
+                // First only the answers are lost, then everything, for longer than the server waits.
+                10 => network.set_downlink(ALICE, link.loss(1.0)),
+                35 => network.set_link(ALICE, link.loss(1.0)),
+                18 | 65 => network.set_link(ALICE, link),
+                _ => {}
+            }
+            order(&mut network, ALICE, Order::Say(number));
+            order(&mut network, BOB, Order::Say(1000 + number));
+            network.act(number as usize % 2, |client, _| client.chat(&number.to_string())).unwrap();
+            network.run(millis(450));
+        }
+        network.run(secs(5));
+        assert_eq!(network.client(ALICE).stats().reconnects, 2, "seed {seed}");
+        let said: Vec<_> = probe(&network).said.iter().map(u32::to_string).collect();
+        assert_eq!(said.len(), 160, "seed {seed}");
+        for client in [ALICE, BOB] {
+            let lines = network.events(client).iter().filter_map(|event| {
+                if let Event::Chat { text, .. } = event { text.parse().ok() } else { None }
+            });
+            let mut lines: Vec<u32> = lines.collect();
+            lines.sort_unstable();
+            assert_eq!(lines, (0..80).collect::<Vec<_>>(), "seed {seed}");
+            assert_eq!(confirmed(&mut network, client), said, "seed {seed}");
+        }
+    }
+}
+
+#[test]
+fn a_resume_token_takes_the_seat_at_once_and_the_old_connection_is_told_why() {
+    let mut network = Scenario::new::<Probe>().clients(2).link(Link::rtt_ms(100)).start();
+    order(&mut network, ALICE, Order::Say(1));
+    network.run(millis(500));
+    let heir = network.connect(resuming(&network, network.client(ALICE).resume_token().unwrap()));
+    assert!(network.run_until_playing(heir).unwrap() < millis(400));
+    assert_eq!(network.client(heir).seat(), Some(FIRST_SEAT));
+    order(&mut network, heir, Order::Say(2));
+    network.run(secs(1));
+    assert_eq!(network.client(ALICE).closed().unwrap().code, Code::REPLACED);
+    assert_eq!(probe(&network).said, [1, 2]);
+    assert_eq!(roster(&network, BOB), [("player0".to_owned(), true), ("player1".to_owned(), true)]);
+}
+
+#[test]
+fn a_new_address_keeps_the_connection() {
+    let mut network = Scenario::new::<Probe>().link(Link::rtt_ms(100)).start();
+    network.change_address(ALICE);
+    let before = network.client(ALICE).stats().updates;
+    network.run(secs(2));
+    let stats = network.client(ALICE).stats();
+    assert!(stats.updates - before >= 55 && stats.reconnects == 0, "{stats:?}");
+}
+
+#[test]
+fn others_see_disconnected_then_left_and_the_empty_room_closes() {
+    let mut network = Scenario::new::<Probe>().clients(2).start();
+    let token = network.client(ALICE).resume_token().unwrap().to_owned();
+    network.set_link(ALICE, Link::default().loss(1.0));
+    network.run(secs(11));
+    assert_eq!(roster(&network, BOB), [("player0".to_owned(), false), ("player1".to_owned(), true)]);
+    network.run(secs(30));
+    assert_eq!(roster(&network, BOB), [("player1".to_owned(), true)]);
+    let (late, forged) = (resuming(&network, &token), resuming(&network, &token.replacen('A', "B", 1)));
+    assert!(refusal(&mut network, late).starts_with("resume_failed"));
+    assert!(refusal(&mut network, forged).starts_with("unauthorized"));
+    network.act(BOB, |client, _| client.leave());
+    network.run(secs(10));
+    assert_eq!((network.host().rooms().count(), network.host().connections()), (0, 0));
+    assert_eq!(network.client(ALICE).closed().unwrap().code, Code::UNREACHABLE);
+}
+
+#[test]
+fn a_rematch_begins_once_everyone_has_asked_and_the_score_runs_on() {
+    let mut network = Scenario::new::<Probe>().clients(2).link(Link::rtt_ms(60)).start();
+    for round in 1..=2 {
+        order(&mut network, BOB, Order::Win);
+        network.run(millis(500));
+        for client in [ALICE, BOB] {
+            assert_eq!(network.client(client).start().unwrap().match_number, round);
+            network.act(client, |client, _| client.rematch()).unwrap();
+            network.run(millis(500));
+        }
+    }
+    assert_eq!(network.client(ALICE).start().unwrap().match_number, 3);
+    assert_eq!(network.client(ALICE).roster().map(|player| player.wins).collect::<Vec<_>>(), [0, 2]);
+}
+
+#[test]
+fn a_join_whose_answer_is_lost_gets_its_own_seat_on_the_next_attempt() {
+    let link = Link::rtt_ms(100);
+    let mut network = Scenario::new::<Probe>().link(link).start();
+    let late = network.connect(network.scenario().client(BOB));
+    network.run(millis(125));
+    network.set_downlink(late, link.loss(1.0));
+    network.run(secs(1));
+    assert_eq!((roster(&network, ALICE).len(), network.client(late).seat()), (2, None));
+    network.set_downlink(late, link);
+    network.suspend(late, millis(400));
+    network.change_address(late);
+    network.run_until_playing(late).unwrap();
+    assert_eq!(roster(&network, late), [("player0".to_owned(), true), ("player1".to_owned(), true)]);
+}
