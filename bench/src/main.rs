@@ -6,7 +6,10 @@ mod crowd;
 mod loadtest;
 mod lossy;
 mod memory;
+mod methods;
 mod netcode;
+mod rollback;
+mod seeds;
 mod table;
 
 use std::process::ExitCode;
@@ -26,6 +29,9 @@ const CASES: &[(&str, Case)] = &[
     ("lossy", lossy::run),
     ("crowd", crowd::run),
     ("netcode", netcode::run),
+    ("rollback", rollback::run),
+    ("methods", methods::run),
+    ("seeds", seeds::run),
     ("memory", memory::run),
 ];
 
@@ -47,6 +53,9 @@ struct Settings {
     /// The number of clients; the crowd case has twice as many
     #[arg(long, default_value = "256", value_parser = value_parser!(u16).range(4..=1024))]
     clients: u16,
+    /// The matches of each game in the seeds case
+    #[arg(long, default_value = "200", value_parser = value_parser!(u64).range(1..))]
+    seeds: u64,
     /// Be the baseline's child process
     #[arg(long, hide = true)]
     baseline_server: bool,

@@ -13,7 +13,7 @@ use tickwire_sim_tests::{Determinism, Link, Scenario, Turn};
 use crate::Settings;
 use crate::table::{Target, heading, percentile, row};
 
-const fn secs(seconds: u64) -> Duration {
+pub const fn secs(seconds: u64) -> Duration {
     Duration::from_secs(seconds)
 }
 

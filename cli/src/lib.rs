@@ -8,6 +8,7 @@ mod flags;
 mod loadtest;
 mod logging;
 mod output;
+mod replay;
 mod serve;
 mod signals;
 
@@ -36,6 +37,8 @@ enum Command {
     Loadtest(loadtest::Flags),
     /// Show that two simulated peers agree with a server on every tick
     Determinism(determinism::Flags),
+    /// Describe, verify or export a match file
+    Replay(replay::Flags),
 }
 
 /// Runs the command that the process's arguments name. Call it from `main`, and return its result.
@@ -50,5 +53,6 @@ pub fn run(games: Games) -> ExitCode {
         Command::Client(flags) => client::run(&games, flags),
         Command::Loadtest(flags) => loadtest::run(&games, flags),
         Command::Determinism(flags) => determinism::run(&games, flags),
+        Command::Replay(flags) => replay::run(&games, flags),
     })
 }

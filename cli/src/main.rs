@@ -8,5 +8,5 @@ use tickwire_sim::Games;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    tickwire::run(Games::new().with::<tickwire_drones::Drones>())
+    tickwire::run(Games::new().with::<tickwire_drones::Drones>().with::<tickwire_fruit::FruitMerge>())
 }

@@ -61,6 +61,8 @@ pub struct Client {
     start: Option<Start>,
     rules: Option<Rules>,
     play: Option<Play>,
+    /// Whether `play` began on this connection. An earlier one is still drawn, but must not speak.
+    play_is_current: bool,
     held: BTreeMap<Seat, PackedInput>,
     unanswered: VecDeque<(u64, Request)>,
     last_request: u64,
@@ -85,6 +87,7 @@ impl Client {
             start: None,
             rules: None,
             play: None,
+            play_is_current: false,
             held: BTreeMap::new(),
             unanswered: VecDeque::new(),
             last_request: 0,
@@ -136,6 +139,7 @@ impl Client {
     pub fn handle_connected(&mut self, now: Timestamp) {
         (self.inbox, self.outbox, self.asked_at, self.join_rtt) =
             (Inbox::default(), Outbox::default(), Some(now), None);
+        self.play_is_current = false;
         self.outbox.stream.extend(greeting());
         self.outbox.send(&ClientMessage::Join(Box::new(self.join.clone())));
     }
@@ -180,7 +184,7 @@ impl Client {
 
     /// Takes an unreliable packet. A malformed one closes the client.
     pub fn handle_datagram(&mut self, now: Timestamp, bytes: &[u8]) {
-        if let Some(play) = self.play.as_mut().filter(|_| self.closed.is_none() && self.join_rtt.is_some())
+        if let Some(play) = self.play.as_mut().filter(|_| self.closed.is_none() && self.play_is_current)
             && let Err(error) = play.handle_datagram(now, bytes, &mut self.events)
         {
             self.fail(error);
@@ -240,8 +244,15 @@ impl Client {
                 )?);
             }
             ServerMessage::View(seat, json) => self.events.push(Event::View(seat, json)),
-            ServerMessage::Rooms(rooms) => self.events.push(Event::Rooms(rooms)),
-            ServerMessage::NoticesMissed => self.events.push(Event::Missed),
+            ServerMessage::NoticesMissed => {
+                self.events.push(Event::Missed);
+                let received = self.joined.as_ref().map_or(0, |joined| joined.requests);
+                while let Some((number, _)) = self.unanswered.pop_front_if(|(number, _)| *number <= received)
+                {
+                    let reason = Code::TIMEOUT.because("the server got the request, but its answer is lost");
+                    self.events.push(Event::Refused(Some(number), reason));
+                }
+            }
         }
         Ok(())
     }
@@ -282,7 +293,13 @@ impl Client {
                 return Ok(());
             }
         };
-        let earlier = self.play.take();
+        let mut earlier = self.play.take();
+        if let Some(play) = &mut earlier
+            && fenced(|| play.confirm_all(&mut self.events)).is_none()
+        {
+            self.close(game_fault());
+        }
+        self.play_is_current = true;
         let same_match = self.start.as_ref().is_some_and(|old| old.match_number == start.match_number);
         let events_through = earlier
             .as_ref()
@@ -322,7 +339,10 @@ impl Client {
             },
             Notice::Chat { seat, name, text } => self.events.push(Event::Chat { seat, name, text }),
             Notice::Answer(number, refusal) => {
-                self.unanswered.retain(|(waiting, _)| *waiting != number);
+                let Some(at) = self.unanswered.iter().position(|(waiting, _)| *waiting == number) else {
+                    return;
+                };
+                self.unanswered.remove(at);
                 if let Some(play) = self.play.as_mut().filter(|_| refusal.is_some()) {
                     play.inputs.commands.retain(|(_, command)| command.seq != number);
                 }
@@ -343,7 +363,16 @@ impl Client {
     /// Does what is due at `now`: makes ticks of input, predicts, rolls back, and queues a packet.
     pub fn advance(&mut self, now: Timestamp) {
         let Some(play) = self.play.as_mut().filter(|_| self.closed.is_none()) else { return };
-        for (tick, json) in play.advance(now, self.pilot.as_mut(), &mut self.outbox, &mut self.events) {
+        let Some(commands) =
+            fenced(|| play.advance(now, self.pilot.as_mut(), &mut self.outbox, &mut self.events))
+        else {
+            self.play = None;
+            return self.close(game_fault());
+        };
+        if !self.play_is_current {
+            self.outbox.datagrams.clear();
+        }
+        for (tick, json) in commands {
             let _ = self.seat().map(|seat| self.command_at(seat, tick, json));
         }
     }
@@ -361,7 +390,10 @@ impl Client {
     /// Whether datagrams flow both ways. A transport may then hold its acks for the next one, and
     /// take silence for a lost connection.
     pub fn is_flowing(&self) -> bool {
-        self.closed.is_none() && self.join_rtt.is_some() && self.play.as_ref().is_some_and(Play::is_flowing)
+        self.closed.is_none()
+            && self.join_rtt.is_some()
+            && self.play_is_current
+            && self.play.as_ref().is_some_and(Play::is_flowing)
     }
 
     fn check_seat(&self, seat: Seat) -> Result<&Start, ClientError> {
@@ -465,12 +497,16 @@ impl Client {
     /// Advances to `now` and returns what to draw; `None` outside a real-time match.
     pub fn scene(&mut self, now: Timestamp) -> Option<&Scene> {
         self.advance(now);
-        Some(self.play.as_mut()?.draw(now))
+        if fenced(|| self.play.iter_mut().for_each(|play| play.draw(now))).is_none() {
+            self.play = None;
+            self.close(game_fault());
+        }
+        Some(&self.play.as_ref()?.scene)
     }
 
     /// The server's newest state that the client has, by id, without prediction or interpolation.
     pub fn newest(&self) -> Option<(Tick, Entities)> {
-        self.play.as_ref()?.newest()
+        fenced(|| self.play.as_ref()?.newest())?
     }
 
     /// In `inputs` sync, the world as far as the server has confirmed it.
@@ -536,6 +572,15 @@ impl Client {
     pub fn stats(&self) -> Stats {
         self.events.stats
     }
+}
+
+/// Runs the game's code on a state from the server, which may be one that the game could never reach.
+fn fenced<T>(run: impl FnOnce() -> T) -> Option<T> {
+    std::panic::catch_unwind(std::panic::AssertUnwindSafe(run)).ok()
+}
+
+fn game_fault() -> Reason {
+    Code::GAME_FAULT.because("the game panicked on this client")
 }
 
 /// This build's rules for the server's config, if they describe the same game.

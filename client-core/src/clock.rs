@@ -14,8 +14,10 @@ use crate::Stats;
 const WINDOW: usize = 64;
 /// This many samples in a row that are all well below the rest mean that the path got faster.
 const FRESH_RUN: usize = 10;
-/// After a loss or a late input, the clocks leave room for another for this long.
+/// After a loss, or a second mishap of late inputs, the clocks leave room for another for this long.
 const CAUTION: Duration = Duration::from_secs(10);
+/// Late inputs this close together are one mishap.
+const MISHAP: Duration = Duration::from_millis(500);
 /// An echo older than this says nothing about the path: it waited in a buffer.
 const MAX_RTT: Duration = Duration::from_secs(3);
 /// A datagram counts as lost, and not as overtaken, once this many later ones have come.
@@ -61,8 +63,7 @@ struct Slewed {
 }
 
 impl Slewed {
-    /// Rises at once but falls only by more than `slack`, so that the offset is mostly constant: a
-    /// shot is judged with the delay that it was fired with.
+    /// Rises at once but falls only by more than `slack`, so that the offset is mostly constant.
     fn aim(&mut self, needed: f64, slack: f64) {
         if needed > self.target || needed < self.target - slack {
             self.target = needed + slack / 4.0;
@@ -93,13 +94,17 @@ pub(crate) struct Clock {
     wait: Window,
     /// Stands in for the round trip until the first echo.
     first_rtt: Duration,
-    /// The input clock is local time plus this, and the picture's clock local time less that.
+    /// From local time to the input clock, and from there back to the picture's clock. The second is
+    /// kept steadier, because a shot is judged with the delay that it was fired with.
     offsets: Option<(Slewed, Slewed)>,
     slewed_at: Timestamp,
     picture: f64,
     loss: f32,
     lossy_until: Timestamp,
     late_until: Timestamp,
+    late_at: Option<Timestamp>,
+    /// Datagrams before the first that arrived may have overtaken the start of the match, and are not lost.
+    first_seq: u64,
     newest: Tick,
 }
 
@@ -119,6 +124,8 @@ impl Clock {
             loss: 0.0,
             lossy_until: Timestamp::ZERO,
             late_until: Timestamp::ZERO,
+            late_at: None,
+            first_seq: 0,
             newest: Tick(0),
         }
     }
@@ -147,15 +154,23 @@ impl Clock {
     /// Takes a datagram's header. `before` and `after` are the client's ack without and with it.
     pub fn observe(&mut self, now: Timestamp, header: &Header, before: Option<Ack>, after: Ack) {
         self.slew(now);
+        if before.is_none() {
+            self.first_seq = header.seq;
+        }
         let judged = |ack: Ack| (ack.latest + 1).saturating_sub(REORDERING);
-        for seq in before.map_or(0, judged).max(after.latest.saturating_sub(32))..judged(after) {
+        for seq in
+            before.map_or(0, judged).max(self.first_seq).max(after.latest.saturating_sub(32))..judged(after)
+        {
             let lost = !after.covers(seq);
             self.loss += (f32::from(u8::from(lost)) - self.loss) / 128.0;
             if lost {
                 self.lossy_until = now + CAUTION;
             }
         }
-        if header.input_was_late {
+        if header.input_was_late
+            && self.late_at.is_none_or(|at| now - at > MISHAP)
+            && self.late_at.replace(now).is_some_and(|at| now - at < CAUTION)
+        {
             self.late_until = now + CAUTION;
         }
         self.newest = self.newest.max(header.tick);
@@ -179,12 +194,12 @@ impl Clock {
             self.down.high + self.down_interval * if now < self.lossy_until { 2.0 } else { 1.0 } + ms;
         let first_echo = !had_echo && !self.up.samples.is_empty();
         let at = |value| Slewed { value, target: value };
-        let offsets = self.offsets.get_or_insert((at(ahead), at(behind)));
+        let (lead, delay) = self.offsets.get_or_insert((at(ahead), at(ahead + behind)));
         if first_echo {
-            offsets.0 = at(ahead);
+            (*lead, *delay) = (at(ahead), at(delay.value + ahead - lead.value));
         }
-        offsets.0.aim(ahead, 10.0 * ms);
-        offsets.1.aim(behind, 10.0 * ms);
+        lead.aim(ahead, 10.0 * ms);
+        delay.aim(lead.target + behind, 24.0 * ms);
     }
 
     /// Notes that an input packet leaves now, which the server needs by the tick `deadline`.
@@ -198,9 +213,9 @@ impl Clock {
     pub fn slew(&mut self, now: Timestamp) {
         let elapsed = (self.local(now) - self.local(self.slewed_at)).max(0.0);
         self.slewed_at = now;
-        if let Some((ahead, behind)) = &mut self.offsets {
-            ahead.slew(elapsed, self.ticks_per_ms);
-            behind.slew(elapsed, self.ticks_per_ms);
+        if let Some((lead, delay)) = &mut self.offsets {
+            lead.slew(elapsed, self.ticks_per_ms);
+            delay.slew(elapsed, self.ticks_per_ms);
         }
     }
 
@@ -213,22 +228,22 @@ impl Clock {
 
     /// The tick at which the others are drawn. It never goes back, and stops soon after the newest snapshot.
     pub fn picture_time(&mut self, now: Timestamp) -> f64 {
-        if let Some((_, behind)) = self.offsets {
+        if let Some((lead, delay)) = self.offsets {
             let limit = self.newest.0 as f64 + 250.0 * self.ticks_per_ms;
-            self.picture = self.picture.max((self.local(now) - behind.value).min(limit));
+            self.picture = self.picture.max((self.local(now) + lead.value - delay.value).min(limit));
         }
         self.picture
     }
 
     /// Ticks from the picture to the inputs.
     pub fn view_delay(&self) -> f64 {
-        self.offsets.map_or(0.0, |(ahead, behind)| ahead.value + behind.value)
+        self.offsets.map_or(0.0, |(_, delay)| delay.value)
     }
 
     pub fn report(&self, stats: &mut Stats) {
         stats.rtt = self.duration(self.rtt());
         stats.loss = self.loss;
-        stats.interpolation_delay =
-            self.duration(self.offsets.map_or(0.0, |(_, behind)| behind.value - self.down.median));
+        stats.interpolation_delay = self
+            .duration(self.offsets.map_or(0.0, |(lead, delay)| delay.value - lead.value - self.down.median));
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::de::DeserializeOwned;
 use tickwire_sim::{Reason, Seat, Tick};
 
-use crate::{MatchResult, RoomListing, Sample, Stats};
+use crate::{MatchResult, Sample, Stats};
 
 const MAX_EVENTS: usize = 1 << 14;
 const MAX_SAMPLES: usize = 256;
@@ -44,8 +44,6 @@ pub enum Event {
     Refused(Option<u64>, Reason),
     /// The match is over.
     Ended(MatchResult),
-    /// The public rooms.
-    Rooms(Vec<RoomListing>),
     /// The client's state differed from the server's at this tick. A fresh one is on its way.
     Desync(Tick),
     /// The client was away for so long that some events and chat are lost.

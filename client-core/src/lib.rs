@@ -20,4 +20,4 @@ pub use client::{Client, ClientError};
 pub use events::{Event, GameEvent, Status};
 pub use scene::Scene;
 pub use stats::{Sample, Stats};
-pub use tickwire_proto::message::{Join, MatchResult, Player, Resume, RoomListing, Start, SyncMode};
+pub use tickwire_proto::message::{Join, MatchResult, Player, Resume, Start, SyncMode};

@@ -118,6 +118,13 @@ impl Play {
         if let Mirror::Inputs(rollback) = &mut self.mirror { Some(rollback) } else { None }
     }
 
+    /// Steps every frame that has come, so that the last events of an epoch are told.
+    pub fn confirm_all(&mut self, events: &mut Events) {
+        if let Mirror::Inputs(rollback) = &mut self.mirror {
+            rollback.confirm(Tick::MAX, &self.seats, events);
+        }
+    }
+
     pub fn handle_datagram(
         &mut self,
         now: Timestamp,
@@ -285,9 +292,10 @@ impl Play {
         }
     }
 
-    pub fn draw(&mut self, now: Timestamp) -> &Scene {
+    pub fn draw(&mut self, now: Timestamp) {
         let (shown, picture, input_time) =
             (self.shown_time(now), self.clock.picture_time(now), self.clock.input_time(now));
+        self.scene.tick = if self.rollback().is_some() { shown } else { picture };
         self.scene.redraw(|out| match &mut self.mirror {
             Mirror::Inputs(rollback) => rollback.draw(shown, &self.seats, &self.inputs, out),
             Mirror::Snapshots(replica, None) => replica.sample(picture, &[], out),
@@ -304,7 +312,6 @@ impl Play {
                 });
             }
         });
-        &self.scene
     }
 
     /// The server's newest state that the client has, with its tick.

@@ -6,6 +6,9 @@ use tickwire_sim::{Entities, Rules, Seat, Seed, Tick, Timestamp, World};
 use crate::inputs::OwnInputs;
 use crate::smoothing::Smoother;
 
+/// The most seconds that are predicted in one go.
+const MAX_GUESS: u64 = 2;
+
 pub(crate) struct Prediction {
     scenery: World,
     /// The tick of the snapshot that the guess starts from.
@@ -29,7 +32,9 @@ impl Prediction {
     }
 
     fn run(scenery: &World, own: &mut Entities, seat: Seat, after: Tick, through: Tick, inputs: &OwnInputs) {
-        for tick in (after.0 + 1..=through.0).map(Tick) {
+        // No link makes a client guess this far; a server's tick numbers must not either.
+        let reach = MAX_GUESS * u64::from(scenery.rules().schema().tick_rate().0);
+        for tick in (after.max(through.back(reach)).0 + 1..=through.0).map(Tick) {
             scenery.predict(own, seat, tick, inputs.held(seat, tick).input);
         }
     }

@@ -19,6 +19,8 @@ use crate::{Event, Sample};
 const MAX_UPLOAD: usize = 240 << 10;
 /// Further behind than this many seconds, a keyframe is cheaper than the frames.
 const MAX_BACKLOG: u64 = 4;
+/// The predicted world is at most this many seconds ahead of the confirmed one.
+const MAX_GUESS: u64 = 2;
 const MAX_GAP_EVENTS: usize = 1 << 14;
 
 fn viewer(world: &World, seats: &[Seat]) -> Viewer {
@@ -181,20 +183,22 @@ impl Rollback {
         events: &mut Events,
     ) {
         self.smoother.fade(now);
-        self.confirm(target, seats, events);
+        let half_second =
+            self.confirmed.as_ref().map_or(target, |world| world.tick() + self.ticks(1).div_ceil(2));
+        // A backlog is spread over several calls.
+        self.confirm(target.min(half_second), seats, events);
         let Some(confirmed) = &self.confirmed else { return };
         let unseen = |seat, seq| confirmed.player(seat).is_none_or(|player| player.last_command() < seq);
         inputs.commands.retain(|(_, command)| command.seat.is_some_and(|seat| unseen(seat, command.seq)));
         if self.predicts {
-            self.predict(target.min(confirmed.tick() + self.ticks(2)), seats, inputs, events);
+            self.predict(target.min(confirmed.tick() + self.ticks(MAX_GUESS)), seats, inputs, events);
         }
     }
 
-    /// Steps at most half a second of frames, so that a backlog is spread over several calls.
-    fn confirm(&mut self, target: Tick, seats: &[Seat], events: &mut Events) {
-        let most = self.ticks(1).div_ceil(2);
+    /// Steps the frames that have come, up to `target`.
+    pub fn confirm(&mut self, target: Tick, seats: &[Seat], events: &mut Events) {
         let (Some(world), Some(received)) = (&mut self.confirmed, &mut self.received) else { return };
-        let through = received.through.min(target).min(world.tick() + most);
+        let through = received.through.min(target);
         if through <= world.tick() {
             return;
         }
@@ -223,6 +227,7 @@ impl Rollback {
 
     fn predict(&mut self, target: Tick, seats: &[Seat], inputs: &OwnInputs, events: &mut Events) {
         let Some(confirmed) = &self.confirmed else { return };
+        let reach = self.ticks(MAX_GUESS);
         let run = |guessed: &mut Guessed, through: Tick, events: &mut Events| {
             while guessed.world.tick() < through {
                 let (tick, entries) = (guessed.world.tick() + 1, guess(&guessed.world, seats, inputs));
@@ -238,7 +243,7 @@ impl Rollback {
                 let mut guessed = Guessed { world: confirmed.clone(), frames: Some(VecDeque::new()) };
                 events.doubt();
                 if let Some(Guessed { world: old, .. }) =
-                    wrong.filter(|wrong| wrong.world.tick() > confirmed.tick())
+                    wrong.filter(|wrong| (1..=reach).contains(&wrong.world.tick().since(confirmed.tick())))
                 {
                     events.stats.rollbacks += 1;
                     events.sample(Sample::Rollback(old.tick().since(confirmed.tick())));

@@ -9,6 +9,8 @@ use tickwire_sim::{Entities, Entity, EntityId};
 pub struct Scene {
     /// Every entity, by id: the client's own predicted, the others interpolated.
     pub entities: Entities,
+    /// The moment, in ticks, at which the entities that the client does not own are drawn.
+    pub tick: f64,
     /// The entities that were not in the scene before.
     pub spawned: Vec<EntityId>,
     /// The entities of the scene before that are gone.
@@ -20,6 +22,7 @@ impl Scene {
     pub(crate) fn new(schema: &Schema) -> Self {
         Self {
             entities: Entities::new(schema),
+            tick: 0.0,
             spawned: Vec::new(),
             despawned: Vec::new(),
             shown: Vec::new(),

@@ -7,6 +7,9 @@ use serde::{Deserialize, Serialize};
 use crate::input::Held;
 use crate::{BitReader, BitWriter, ProtocolError, Schema, Seat, Tick};
 
+/// The most frames and entries in a span that is read. An entry takes a hundred times its bits in memory.
+const MAX_ENTRIES: u64 = 1 << 18;
+
 /// Who sits in a seat.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Identity {
@@ -120,10 +123,12 @@ impl Span {
             tick => Err(ProtocolError::new(format!("tick {tick} lies past the span's end at {through}"))),
         };
         let mut span = Self { after, through, ..Self::default() };
+        let mut room = MAX_ENTRIES;
         while reader.flag()? {
             let tick = next_tick(reader, span.frames.last().map_or(after, |frame| frame.tick))?;
-            let entries =
-                (0..reader.golomb(1)?).map(|_| read_entry(schema, reader)).collect::<Result<_, _>>()?;
+            let count = reader.golomb(1)?;
+            room = room.checked_sub(count + 1).ok_or(ProtocolError::new("a span holds too many entries"))?;
+            let entries = (0..count).map(|_| read_entry(schema, reader)).collect::<Result<_, _>>()?;
             span.frames.push(Frame { tick, entries });
         }
         while reader.flag()? {

@@ -52,7 +52,7 @@ pub struct Join {
     pub room: Option<String>,
     /// Watch instead of taking a seat.
     pub spectate: bool,
-    /// For a new room: keep it out of the room list.
+    /// For a new room: keep quick match from sending others to it.
     pub private: bool,
     /// For a new room: its sync mode, if not the game's default.
     pub sync: Option<SyncMode>,
@@ -136,13 +136,6 @@ pub enum ClientMessage {
     Join(Box<Join>),
     /// A request with its number. Numbers start at 1 and count up across reconnects.
     Request(u64, Request),
-    /// Ask for the public rooms of a game, or of all games.
-    ListRooms {
-        /// The game's name.
-        game: Option<String>,
-        /// A JWT, where the server asks for one.
-        token: Option<String>,
-    },
     /// In `inputs` sync: ask for a fresh state.
     NeedKeyframe {
         /// The epoch in which the client asks.
@@ -243,23 +236,6 @@ pub enum Notice {
     Ended(MatchResult),
 }
 
-/// A line of the room list.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct RoomListing {
-    /// The game's name.
-    pub game: String,
-    /// The room's code.
-    pub room: String,
-    /// Seats taken by people.
-    pub players: u16,
-    /// Seats in all.
-    pub seats: u16,
-    /// Clients that only watch.
-    pub spectators: u32,
-    /// Whether another player could join now.
-    pub open: bool,
-}
-
 /// From server to client.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum ServerMessage {
@@ -279,8 +255,6 @@ pub enum ServerMessage {
     Frames(Tick, Vec<u8>),
     /// In a turn-based game: what a seat, or a spectator, may know now, as JSON.
     View(Option<Seat>, String),
-    /// The answer to [`ClientMessage::ListRooms`].
-    Rooms(Vec<RoomListing>),
     /// The client was away for longer than the room keeps notices; some are lost.
     NoticesMissed,
 }

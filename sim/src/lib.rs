@@ -28,7 +28,7 @@ pub use physics::Physics;
 #[cfg(feature = "physics")]
 pub use rapier2d;
 pub use rng::{Rng, Seed};
-pub use rules::{GameType, Games, Rules, nearest_key};
+pub use rules::{GameType, Games, Rules, check_options, nearest_key};
 pub use step::{Frame, Issued, Outcome, Player, Report};
 pub use tickwire_proto::message::{MatchResult, SyncMode};
 pub use tickwire_proto::snapshot::Focus;

@@ -71,6 +71,18 @@ fn configure<G: Game>(game: GameType, options: Map<String, Value>) -> Result<Rul
     Ok(Rules(Arc::new(Bound { game, setup, schema, config_json, config: Box::new(Configured::<G>(config)) })))
 }
 
+/// Checks that each named option lies in its range, for [`Game::setup`].
+pub fn check_options<'a>(
+    options: impl IntoIterator<Item = (&'a str, f32, std::ops::RangeInclusive<f32>)>,
+) -> Result<(), String> {
+    match options.into_iter().find(|(_, value, range)| !range.contains(value)) {
+        Some((name, value, range)) => {
+            Err(format!("option {name:?} is {value}; use {} to {}", range.start(), range.end()))
+        }
+        None => Ok(()),
+    }
+}
+
 /// The valid key that a mistyped one most resembles.
 pub fn nearest_key<'a>(typed: &str, valid: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let typed: String = typed.chars().take(64).flat_map(char::to_lowercase).collect();

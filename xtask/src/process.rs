@@ -1,7 +1,7 @@
 //! Starting cargo and the programs that it builds.
 
 use std::env;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 /// The cargo that started this task, with `args` split at spaces.
@@ -20,12 +20,26 @@ pub fn cargo(args: &str) -> Command {
     command
 }
 
-/// A program from the release folder.
-pub fn release_binary(name: &str) -> Result<Command, String> {
+/// Cargo's target folder.
+pub fn target_folder() -> Result<PathBuf, String> {
     // This task runs from `<target>/debug`, wherever `CARGO_TARGET_DIR` or a config file has put that.
     let own = env::current_exe().map_err(|error| format!("the target folder cannot be found: {error}"))?;
-    let release = own.parent().unwrap_or(&own).with_file_name("release");
-    Ok(Command::new(release.join(format!("{name}{}", env::consts::EXE_SUFFIX))))
+    Ok(own.ancestors().nth(2).unwrap_or(&own).to_owned())
+}
+
+/// A program from the release folder.
+pub fn release_binary(name: &str) -> Result<Command, String> {
+    Ok(Command::new(target_folder()?.join(format!("release/{name}{}", env::consts::EXE_SUFFIX))))
+}
+
+/// What `command` prints, if it succeeds.
+pub fn output(command: &mut Command) -> Result<String, String> {
+    let program = command.get_program().to_string_lossy().into_owned();
+    match command.stderr(Stdio::inherit()).output() {
+        Ok(ran) if ran.status.success() => Ok(String::from_utf8_lossy(&ran.stdout).trim().to_owned()),
+        Ok(ran) => Err(format!("`{program}` failed ({})", ran.status)),
+        Err(error) => Err(format!("`{program}` did not start: {error}")),
+    }
 }
 
 fn describe(command: &Command) -> String {

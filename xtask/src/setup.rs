@@ -3,7 +3,7 @@
 use std::env;
 use std::process::Command;
 
-use crate::process::{cargo, finish, works};
+use crate::process::{cargo, finish, output, works};
 
 /// Makes sure that `cargo <subcommand>` exists, adding the toolchain's component `name` if not.
 pub fn component(name: &str, subcommand: &str) -> Result<(), String> {
@@ -23,4 +23,21 @@ pub fn c_compiler() -> Result<(), String> {
     Err("there is no C compiler (`cc`); install one, such as Debian's build-essential or Xcode's command \
          line tools, or name yours in CC"
         .to_owned())
+}
+
+/// Installs, with `apt-get`, the Debian packages of those programs that are missing.
+pub fn programs(needed: &[(&str, &str)]) -> Result<(), String> {
+    let missing = needed.iter().filter(|(program, _)| !works(Command::new(program).arg("--version")));
+    let packages: Vec<_> = missing.flat_map(|(_, packages)| packages.split(' ')).collect();
+    if packages.is_empty() {
+        return Ok(());
+    }
+    let is_root = output(Command::new("id").arg("-u")).is_ok_and(|id| id == "0");
+    let apt = |args: &[&str]| {
+        let mut command = Command::new(if is_root { "env" } else { "sudo" });
+        finish(command.args(["DEBIAN_FRONTEND=noninteractive", "apt-get"]).args(args))
+    };
+    apt(&["update", "-q"])
+        .and_then(|()| apt(&[&["install", "-qy", "--no-install-recommends"], &packages[..]].concat()))
+        .map_err(|why| format!("{why}; install what Debian calls {}", packages.join(", ")))
 }

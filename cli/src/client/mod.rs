@@ -37,7 +37,7 @@ pub struct Flags {
     /// Watch instead of taking a seat
     #[arg(long)]
     spectate: bool,
-    /// Keep a new room out of the room list
+    /// Without --room, open a room of your own instead of being matched with others
     #[arg(long)]
     private: bool,
     /// A new room's sync mode: snapshots or inputs [default: the game's]

@@ -4,4 +4,5 @@ mod calls;
 mod client;
 mod loadtest;
 mod process;
+mod replay;
 mod serve;

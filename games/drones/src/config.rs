@@ -88,12 +88,7 @@ impl Config {
             ("max_rewind_seconds", self.max_rewind_seconds, 0.0..=1.0),
             ("interest_radius", self.interest_radius, 10.0..=1000.0),
         ];
-        match bounds.into_iter().find(|(_, value, range)| !range.contains(value)) {
-            Some((name, value, range)) => {
-                Err(format!("option {name:?} is {value}; use {} to {}", range.start(), range.end()))
-            }
-            None => Ok(()),
-        }
+        tickwire_sim::check_options(bounds)
     }
 
     /// Half the side of the square arena.

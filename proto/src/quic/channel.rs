@@ -80,6 +80,12 @@ impl Channel {
                     self.readable = true;
                 }
                 Some(Event::Stream(StreamEvent::Readable { .. })) => self.readable = true,
+                // A client that closes has left, whatever it says: it cannot ask for its seats to be held.
+                Some(Event::ConnectionLost {
+                    reason: ConnectionError::ApplicationClosed(_) | ConnectionError::ConnectionClosed(_),
+                }) if self.connection.side().is_server() => {
+                    return Some(Incoming::Lost(Code::LEFT.because("the client closed the connection")));
+                }
                 Some(Event::ConnectionLost { reason }) => return Some(Incoming::Lost(explain(reason))),
                 Some(_) => {}
                 None => return self.connection.datagrams().recv().map(Incoming::Datagram),

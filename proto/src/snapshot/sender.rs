@@ -211,10 +211,13 @@ impl Sender {
             let gain = match standing.visible {
                 _ if standing.is_urgent() => u16::MAX,
                 _ if standing.due == 0 => 0,
-                0 => 8,
+                0 => 32,
                 _ => {
-                    u16::from(table.schema().kinds()[entity.kind].priority)
-                        * closeness(entity.position, viewer)
+                    // What is on the screen and wrong is worse than what is not there yet.
+                    let shown = if standing.held { 16 } else { 0 };
+                    shown
+                        + u16::from(table.schema().kinds()[entity.kind].priority)
+                            * closeness(entity.position, viewer)
                 }
             };
             standing.priority =

@@ -8,7 +8,7 @@ use super::Host;
 use super::rooms::fenced;
 use crate::context::PeerId;
 use crate::names::Name;
-use crate::room::{Applicant, Listing, Room};
+use crate::room::{Applicant, Room};
 
 /// Without the letters and digits that are mistaken for each other.
 const CODE_ALPHABET: &[u8] = b"ABCDEFGHJKMNPQRSTUVWXYZ23456789";
@@ -116,12 +116,8 @@ impl Host {
         applicant: &Applicant,
     ) -> Result<usize, Reason> {
         let (rules, sync) = self.rules_for(game, join)?;
-        let listing = match (join.private, &code) {
-            (true, _) => Listing::Private,
-            (false, Some(_)) => Listing::Public,
-            (false, None) => Listing::QuickMatch,
-        };
-        if listing == Listing::QuickMatch
+        let quick_match = code.is_none() && !join.private;
+        if quick_match
             && let Some(room) =
                 self.rooms.quick_match(|room| room.plays(&rules, sync) && !room.has_player(&applicant.name))
         {
@@ -134,7 +130,7 @@ impl Host {
         }
         let code = code.unwrap_or_else(|| self.unused_code(game));
         let id = self.cx.rng.below(u64::MAX);
-        Ok(self.rooms.insert(&self.cx, |index| Room::new(index, id, code, rules, sync, listing)))
+        Ok(self.rooms.insert(&self.cx, |index| Room::new(index, id, code, rules, sync, quick_match)))
     }
 
     fn unused_code(&mut self, game: GameType) -> Name {

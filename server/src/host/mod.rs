@@ -6,7 +6,7 @@ mod rooms;
 
 use std::collections::BTreeSet;
 
-use tickwire_proto::message::{ClientMessage, ServerMessage};
+use tickwire_proto::message::ClientMessage;
 use tickwire_proto::stream::{Outbox, check_version};
 use tickwire_proto::{Code, Reason, Tick, Timestamp};
 use tickwire_sim::{Games, Rng, Seed, World};
@@ -23,7 +23,6 @@ use crate::{Config, Record, Secret};
 const MAX_UPLOAD: usize = 256 << 10;
 /// A client is ended once this many seconds' worth of its messages have been dropped in a burst.
 const PATIENCE: f32 = 20.0;
-const MAX_LISTED_ROOMS: usize = 500;
 
 /// A server's rooms and connections. Does no I/O and reads no clock.
 ///
@@ -180,15 +179,6 @@ impl Host {
                 self.join(id, &join)?;
                 self.waiting.remove(&(self.cx.peers[id.0].join_by, id));
             }
-            (ClientMessage::ListRooms { game, .. }, _) if within_rate => {
-                let public = self.rooms.iter().filter_map(|room| room.listing());
-                let rooms = public
-                    .filter(|room| game.as_ref().is_none_or(|game| *game == room.game))
-                    .take(MAX_LISTED_ROOMS)
-                    .collect();
-                self.cx.send(id, &ServerMessage::Rooms(rooms));
-            }
-            (ClientMessage::ListRooms { .. }, _) => {}
             (ClientMessage::Request(number, request), Place::Room { room, member }) => {
                 self.rooms.visit(room, &mut self.cx, |room, cx| {
                     room.handle_request(cx, member, number, request, within_rate)

@@ -183,6 +183,16 @@ impl Feed {
         }
     }
 
+    /// Puts all frames that the client has not confirmed on the stream, because no datagram will follow.
+    pub fn send_last_frames(&self, cx: &mut Context, peer: PeerId, history: &Span, schema: &Schema) {
+        if let Body::Frames { confirmed, owed: None, .. } = self.body {
+            cx.writer.clear();
+            history.write(confirmed, schema, &mut cx.writer);
+            let frames = ServerMessage::Frames(history.through, cx.writer.to_bytes());
+            cx.send(peer, &frames);
+        }
+    }
+
     /// Sends the frames that the client has not confirmed, if `interval` ticks have passed since the last time.
     pub fn send_frames(
         &mut self,

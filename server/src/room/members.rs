@@ -61,6 +61,7 @@ pub(super) struct Member {
     pub notices_from: u64,
     notices_sent: u64,
     pub chat: Allowance,
+    pub commands: Allowance,
 }
 
 impl Room {
@@ -188,6 +189,7 @@ impl Room {
             notices_from: self.notices.last(),
             notices_sent: self.notices.last(),
             chat: Allowance::default(),
+            commands: Allowance::default(),
         });
         if let Some(seat) = seat {
             self.seat(seat, name, data, Some(member));
@@ -217,9 +219,13 @@ impl Room {
             cx.dismiss(old.peer, Code::REPLACED.because("another connection has resumed this one's seats"));
             member.notices_sent = self.notices.last();
         }
+        let knows_nothing = seen.unwrap_or(0) == 0;
         let seen = seen.unwrap_or(member.notices_sent).clamp(member.notices_from, self.notices.last());
         self.set_connected(index, true);
         self.connect(cx, index, peer, has_rules, Some(seen));
+        if knows_nothing && self.result_notice <= seen {
+            self.send_result(cx, peer);
+        }
         Ok(())
     }
 

@@ -13,7 +13,7 @@ mod ticks;
 
 use serde::Serialize;
 use slab::Slab;
-use tickwire_proto::message::{Player, RoomListing, SyncMode};
+use tickwire_proto::message::{Player, SyncMode};
 use tickwire_proto::{Epoch, Reason, Seat, Tick, Timestamp};
 use tickwire_sim::log::Ending;
 use tickwire_sim::{Rules, World};
@@ -23,19 +23,9 @@ pub(crate) use self::members::Applicant;
 use self::members::{Member, Occupant};
 use self::notices::Notices;
 use self::play::Match;
+use crate::allowance::Allowance;
 use crate::context::Context;
 use crate::names::Name;
-
-/// Who can find a room.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Listing {
-    /// Only those who know its code.
-    Private,
-    /// It is in the room list.
-    Public,
-    /// It is in the room list, and players who name no room are sent to it.
-    QuickMatch,
-}
 
 /// A room, as its operator sees it.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -45,8 +35,8 @@ pub struct RoomInfo {
     pub game: &'static str,
     /// The room's code.
     pub room: String,
-    /// Whether it is kept out of the room list.
-    pub private: bool,
+    /// Whether players who name no room are sent to it.
+    pub quick_match: bool,
     /// Its sync mode; `None` for a turn-based game.
     pub sync: Option<SyncMode>,
     /// Its number of seats.
@@ -68,7 +58,8 @@ pub(crate) struct Room {
     code: Name,
     rules: Rules,
     sync: Option<SyncMode>,
-    listing: Listing,
+    /// Whether players who name no room are sent here.
+    quick_match: bool,
     seats: Vec<Option<Occupant>>,
     members: Slab<Member>,
     members_admitted: u64,
@@ -77,11 +68,13 @@ pub(crate) struct Room {
     /// No held seat runs out before this.
     next_expiry: Option<Timestamp>,
     notices: Notices,
+    /// The number of the notice that told the last result.
+    result_notice: u64,
+    /// In bytes, for all members together: each line goes to every one of them.
+    chat: Allowance,
     /// `None` while a quick match waits for players.
     play: Option<Match>,
     matches: u32,
-    /// Whether a new player could sit down, as of the last change.
-    has_vacancy: bool,
     fault: Option<String>,
 }
 
@@ -92,7 +85,7 @@ impl Room {
         code: Name,
         rules: Rules,
         sync: Option<SyncMode>,
-        listing: Listing,
+        quick_match: bool,
     ) -> Self {
         tracing::info!(game = rules.game().name(), room = ?code.text, "room opened");
         Self {
@@ -103,14 +96,15 @@ impl Room {
             notices: Notices::new(rules.schema().seats()),
             rules,
             sync,
-            listing,
+            quick_match,
             members: Slab::new(),
             members_admitted: 0,
             roster_changes: Vec::new(),
             next_expiry: None,
+            result_notice: 0,
+            chat: Allowance::default(),
             play: None,
             matches: 0,
-            has_vacancy: true,
             fault: None,
         }
     }
@@ -159,31 +153,19 @@ impl Room {
     }
 
     /// Whether quick match should send players here.
-    pub fn wants_players(&mut self) -> bool {
-        self.has_vacancy = self.vacant_seat().is_some();
-        self.listing == Listing::QuickMatch && self.has_vacancy && !self.is_over()
+    pub fn wants_players(&self) -> bool {
+        self.quick_match && !self.is_over() && self.vacant_seat().is_some()
     }
 
     pub fn take_fault(&mut self) -> Option<String> {
         self.fault.take()
     }
 
-    pub fn listing(&self) -> Option<RoomListing> {
-        (self.listing != Listing::Private).then(|| RoomListing {
-            game: self.rules.game().name().to_owned(),
-            room: self.code.text.to_string(),
-            players: self.people().count() as u16,
-            seats: self.rules.schema().seats(),
-            spectators: self.spectators() as u32,
-            open: self.has_vacancy,
-        })
-    }
-
     pub fn info(&self) -> RoomInfo {
         RoomInfo {
             game: self.rules.game().name(),
             room: self.code.text.to_string(),
-            private: self.listing == Listing::Private,
+            quick_match: self.quick_match,
             sync: self.sync,
             seats: self.rules.schema().seats(),
             players: self.seats.iter().flatten().map(|occupant| occupant.player.clone()).collect(),

@@ -90,13 +90,13 @@ impl Notices {
 
     /// Sends a returning member what came after the notice `seen`.
     pub fn resend(&self, cx: &mut Context, member: &Member, seen: u64) {
-        if let Some(link) = member.link.as_ref().filter(|_| seen < self.squeezed_out) {
-            cx.send(link.peer, &ServerMessage::NoticesMissed);
-        }
         self.kept
             .iter()
             .filter(|kept| kept.number > seen && kept.is_for(member))
             .for_each(|kept| kept.deliver(cx, member));
+        if let Some(link) = member.link.as_ref().filter(|_| seen < self.squeezed_out) {
+            cx.send(link.peer, &ServerMessage::NoticesMissed);
+        }
     }
 
     /// The messages of this match's events after `tick`, for a member whose keyframe skips them.

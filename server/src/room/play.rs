@@ -10,10 +10,10 @@ use tickwire_proto::{Entities, Tick, Timestamp};
 use tickwire_sim::log::Header;
 use tickwire_sim::{Rules, TickClock, World};
 
+use super::Room;
 use super::feed::{Feed, Owed};
 use super::inputs::InputQueue;
 use super::journal::Journal;
-use super::{Listing, Room};
 use crate::context::{Context, PeerId};
 
 /// Matches begin in one of this many phases of the snapshot period. That spreads their work over the
@@ -82,7 +82,7 @@ impl Room {
     pub(super) fn begin_if_ready(&mut self, cx: &mut Context) {
         let (people, needed) = (self.people().count(), usize::from(self.rules.players_to_start()));
         let ready = match &self.play {
-            None => people >= needed || self.listing != Listing::QuickMatch && people > 0,
+            None => people >= needed || !self.quick_match && people > 0,
             Some(_) => self.is_over() && people > 0 && self.people().all(|occupant| occupant.player.rematch),
         };
         if ready {
@@ -91,6 +91,13 @@ impl Room {
     }
 
     fn begin(&mut self, cx: &mut Context) {
+        for (play, link) in
+            self.members.iter().filter_map(|(_, member)| self.play.as_ref().zip(member.link.as_ref()))
+        {
+            link.feed
+                .iter()
+                .for_each(|feed| feed.send_last_frames(cx, link.peer, &play.history, self.rules.schema()));
+        }
         self.matches += 1;
         self.notices.begin_match();
         let (seed, schema) = (cx.rng.seed(), self.rules.schema());

@@ -5,10 +5,11 @@ use std::sync::Arc;
 use tickwire_proto::datagram::{InputChange, InputPacket, read_epoch};
 use tickwire_proto::frame::Command;
 use tickwire_proto::message::{Notice, Request};
-use tickwire_proto::{BitReader, Code, Epoch, ProtocolError, Reason, Seat, Tick};
+use tickwire_proto::{BitReader, Code, Epoch, ProtocolError, Reason, Seat, Tick, Timestamp};
 
 use super::Room;
 use super::play::Scheduled;
+use crate::allowance::Allowance;
 use crate::context::Context;
 use crate::names::{self, Name};
 
@@ -17,6 +18,21 @@ const MAX_LEAD: u64 = 2;
 /// A press that comes this many seconds late is not played.
 const MAX_LATENESS: u64 = 1;
 const CHAT_BURST: f32 = 20.0;
+/// Chat in a room, and commands from one member, are passed on to everyone. Above this many bytes a
+/// second the sender is refused, before anyone else's queue can fill.
+const RELAY_RATE: f32 = 8000.0;
+/// What the envelope adds to a relayed text.
+const ENVELOPE: usize = 20;
+
+fn relay(allowance: &mut Allowance, now: Timestamp, what: &str, bytes: usize) -> Result<(), Reason> {
+    if allowance.left(now, RELAY_RATE, 2.0 * RELAY_RATE) <= 0.0 {
+        return Err(
+            Code::RATE_LIMITED.because(format!("{what} may take {RELAY_RATE} bytes a second; slow down"))
+        );
+    }
+    allowance.spend((bytes + ENVELOPE) as f32);
+    Ok(())
+}
 
 pub(super) fn match_over() -> Reason {
     Code::BAD_COMMAND.because("the match is over")
@@ -159,6 +175,7 @@ impl Room {
             return Err(Code::BAD_COMMAND
                 .because(format!("the command has {} bytes; the limit is {limit}", command.json.len())));
         }
+        relay(&mut self.members[index].commands, cx.now, "a client's commands", command.json.len())?;
         self.rules.check_command(&command.json)?;
         let is_stale = epoch != self.epoch() || self.is_over();
         let play = self.play.as_mut().ok_or(Code::BAD_COMMAND.because("the match has not begun"))?;
@@ -197,6 +214,7 @@ impl Room {
             .and_then(|seat| self.seats[seat.index()].as_ref())
             .map_or(&member.name, |occupant| &occupant.player.name)
             .clone();
+        relay(&mut self.chat, cx.now, "a room's chat", name.len() + text.len())?;
         self.notices.post(cx, &self.members, None, Notice::Chat { seat, name, text });
         Ok(())
     }

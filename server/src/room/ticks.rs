@@ -241,5 +241,6 @@ impl Room {
         }
         self.publish_roster(cx);
         self.notices.post(cx, &self.members, None, Notice::Ended(result));
+        self.result_notice = self.notices.last();
     }
 }

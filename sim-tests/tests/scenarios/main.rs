@@ -6,6 +6,8 @@ mod links;
 mod probe;
 mod protocol;
 mod replication;
+mod rollback;
+mod rooms;
 mod sessions;
 
 use std::time::Duration;

@@ -125,3 +125,55 @@ fn a_join_whose_answer_is_lost_gets_its_own_seat_on_the_next_attempt() {
     network.run_until_playing(late).unwrap();
     assert_eq!(roster(&network, late), [("player0".to_owned(), true), ("player1".to_owned(), true)]);
 }
+
+#[test]
+fn a_rematch_does_not_swallow_the_last_events_of_the_match_before() {
+    let link = Link::rtt_ms(60);
+    let mut network = Scenario::new::<Probe>().sync(SyncMode::Inputs).autoplay().link(link).start();
+    let mut join = network.scenario().join("watcher");
+    join.spectate = true;
+    let watcher = network.connect(Client::new(join).with_game::<Probe>());
+    network.run(secs(1));
+    network.set_downlink(watcher, link.loss(1.0));
+    order(&mut network, ALICE, Order::Say(1));
+    order(&mut network, ALICE, Order::Win);
+    network.run(millis(400));
+    network.set_downlink(watcher, link);
+    network.run(secs(1));
+    assert_eq!(network.client(watcher).start().unwrap().match_number, 2);
+    assert_eq!(confirmed(&mut network, watcher), ["1"]);
+}
+
+#[test]
+fn a_new_process_that_resumes_a_finished_match_is_told_its_result_once() {
+    let mut network = Scenario::new::<Probe>().start();
+    order(&mut network, ALICE, Order::Win);
+    network.run(secs(1));
+    let heir = network.connect(resuming(&network, network.client(ALICE).resume_token().unwrap()));
+    network.run(secs(1));
+    assert_eq!(network.events(heir).iter().filter(|event| matches!(event, Event::Ended(_))).count(), 1);
+}
+
+#[test]
+fn spectators_who_flood_the_chat_are_refused_and_the_players_stay() {
+    let mut network = Scenario::new::<Probe>().fps(None).start();
+    let mut join = network.scenario().join("watcher");
+    join.spectate = true;
+    let crowd: Vec<_> = (0..60).map(|_| network.connect(Client::new(join.clone()))).collect();
+    network.run(secs(2));
+    for &watcher in &crowd {
+        network
+            .act(watcher, |client, _| (0..20).try_for_each(|_| client.chat(&"🍉".repeat(500)).map(drop)))
+            .unwrap();
+    }
+    network.run(secs(2));
+    let heard = network.events(ALICE).iter().filter(|event| matches!(event, Event::Chat { .. })).count();
+    let is_refusal =
+        |event: &&Event| matches!(event, Event::Refused(_, reason) if reason.code == Code::RATE_LIMITED);
+    let refused: usize =
+        crowd.iter().map(|&watcher| network.events(watcher).iter().filter(is_refusal).count()).sum();
+    assert!(
+        network.client(ALICE).closed().is_none() && heard < 30 && heard + refused == 1200,
+        "{heard} + {refused}"
+    );
+}

@@ -56,9 +56,9 @@ pub enum FileError {
 /// How a file ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tail {
-    /// With a whole block.
+    /// With the block that closes a log.
     Whole,
-    /// Inside a block, which was left out.
+    /// Inside a block, which was left out, or before the closing one: it was cut, or is still being written.
     Torn {
         /// The length of the file up to the last whole block.
         whole_bytes: u64,
@@ -116,6 +116,7 @@ struct Blocks<R> {
     offset: u64,
     next: u64,
     tail: Tail,
+    closed: bool,
 }
 
 impl<R: Read> Blocks<R> {
@@ -149,11 +150,11 @@ impl<R: Read> Blocks<R> {
         self.offset = self.next;
         let opening = self.take(7)?;
         let &[kind, a, b, c, d, _, _] = &opening[..] else {
-            return Ok(if opening.is_empty() { None } else { self.tear() });
+            return Ok(if opening.is_empty() && self.closed { None } else { self.tear() });
         };
         let len = u32::from_le_bytes([a, b, c, d]);
         if opening != head(kind, len) || len as usize > MAX_SERVER_MESSAGE {
-            let blank = opening == [0; 7] && self.rest_is_zeros()?;
+            let blank = opening[6] == 0 && self.rest_is_zeros()?;
             return if blank { Ok(self.tear()) } else { Err(self.corrupt("its type or length is damaged")) };
         }
         let mut payload = self.take(len as usize + 4)?;
@@ -162,13 +163,14 @@ impl<R: Read> Blocks<R> {
         }
         let check = payload.split_off(len as usize);
         if check != (xxh3_64(&payload) as u32).to_le_bytes() {
-            let blank = check == [0; 4] && self.rest_is_zeros()?;
+            let blank = check[3] == 0 && self.rest_is_zeros()?;
             return if blank {
                 Ok(self.tear())
             } else {
                 Err(self.corrupt("its contents do not match its checksum"))
             };
         }
+        self.closed = kind == END;
         self.next += 11 + u64::from(len);
         Ok(Some((kind, payload)))
     }
@@ -184,7 +186,8 @@ pub struct Reader<R> {
 impl<R: Read> Reader<R> {
     /// Reads up to the end of the header.
     pub fn open(source: R) -> Result<Self, FileError> {
-        let mut blocks = Blocks { source, offset: 0, next: MAGIC.len() as u64 + 4, tail: Tail::Whole };
+        let mut blocks =
+            Blocks { source, offset: 0, next: MAGIC.len() as u64 + 4, tail: Tail::Whole, closed: false };
         let magic = blocks.take(MAGIC.len())?;
         if magic.is_empty() || !MAGIC.starts_with(&magic) {
             return Err(FileError::Foreign);

@@ -69,7 +69,14 @@ impl Header {
                 game.rules_version()
             )));
         }
-        game.configure_json(&self.config).map_err(|reason| ReplayError::Rules(reason.message))
+        let rules = game.configure_json(&self.config).map_err(|reason| ReplayError::Rules(reason.message))?;
+        if *rules.schema() != self.schema || rules.is_turn_based() != self.turn_based {
+            return Err(ReplayError::Rules(format!(
+                "the match has another schema or pace than this build of {}; its track can still be exported",
+                self.game
+            )));
+        }
+        Ok(rules)
     }
 }
 

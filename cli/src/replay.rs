@@ -1,0 +1,168 @@
+//! `tickwire replay`: describes, verifies and exports match files.
+
+use std::fs::File;
+use std::io::BufReader;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, anyhow, bail};
+use clap::{Args, Subcommand};
+use serde_json::{Value, json};
+use tickwire_proto::frame::Entry;
+use tickwire_sim::log::{Block, Ending, Reader, Replay, Tail, TrackPlayer};
+use tickwire_sim::{Games, Tick};
+
+use crate::output::{self, ReaderGone};
+
+#[derive(Args)]
+pub struct Flags {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(Subcommand)]
+enum Action {
+    /// Say what a match file holds
+    Info(Source),
+    /// Simulate a match again and check every checksum
+    Verify(Source),
+    /// Write what a spectator saw, as JSON lines
+    Export(Source),
+}
+
+#[derive(Args)]
+struct Source {
+    /// A match file (.twm)
+    file: PathBuf,
+    /// Print the result as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+type FileReader = Reader<BufReader<File>>;
+
+pub fn run(games: &Games, flags: Flags) -> Result<()> {
+    let (Action::Info(source) | Action::Verify(source) | Action::Export(source)) = &flags.action;
+    let outcome = open(&source.file).and_then(|mut reader| {
+        let summary = match flags.action {
+            Action::Info(_) => Some(info(&mut reader)?),
+            Action::Verify(_) => Some(verify(games, &mut reader)?),
+            Action::Export(_) => export(&mut reader).map(|()| None)?,
+        };
+        if let Tail::Torn { whole_bytes } = reader.tail() {
+            tracing::warn!("the file is cut short; it was read up to its last whole block, which ends at byte {whole_bytes}");
+        }
+        summary.map_or(Ok(()), |mut rows| {
+            rows.push(("cut_short", json!(reader.tail() != Tail::Whole)));
+            print(rows, source.json)
+        })
+    });
+    outcome.map_err(|error| {
+        if error.is::<ReaderGone>() { error } else { anyhow!("{}: {error}", source.file.display()) }
+    })
+}
+
+fn open(path: &Path) -> Result<FileReader> {
+    Ok(Reader::open(BufReader::new(File::open(path)?))?)
+}
+
+fn print(rows: Vec<(&str, Value)>, as_json: bool) -> Result<()> {
+    if as_json {
+        return output::json(
+            &rows.into_iter().map(|(key, value)| (key.to_owned(), value)).collect::<serde_json::Map<_, _>>(),
+        );
+    }
+    // Text from the file is escaped, so that it cannot drive the terminal.
+    let text = |value: Value| {
+        value.as_str().map_or_else(|| value.to_string(), |text| text.escape_debug().to_string())
+    };
+    output::table(&rows.into_iter().map(|(key, value)| (key, text(value))).collect::<Vec<_>>())
+}
+
+fn info(reader: &mut FileReader) -> Result<Vec<(&'static str, Value)>> {
+    const MAX_PLAYERS: usize = 4096;
+    let (mut first, mut last, mut ending, mut players) = (None, Tick(0), None::<Ending>, Vec::new());
+    let (mut keyframes, mut checksums, mut snapshots) = (0, 0, 0);
+    while let Some(block) = reader.next_block()? {
+        match block {
+            Block::Keyframe(tick, _) => {
+                (first, last, keyframes) = (first.or(Some(tick)), last.max(tick), keyframes + 1)
+            }
+            Block::Frames(span) => {
+                (last, checksums) = (last.max(span.through), checksums + span.checksums.len());
+                let joins =
+                    span.frames.into_iter().flat_map(|frame| frame.entries).filter_map(|entry| match entry {
+                        Entry::Join(_, identity) => Some(identity.name),
+                        _ => None,
+                    });
+                players.extend(joins.take(MAX_PLAYERS - players.len()));
+            }
+            Block::Track(..) => snapshots += 1,
+            Block::End(end) => ending = Some(end),
+            _ => {}
+        }
+    }
+    let (header, ticks) = (reader.header(), last.since(first.unwrap_or(last)));
+    Ok(vec![
+        ("format_version", json!(reader.format_version())),
+        ("game", json!(header.game)),
+        ("rules_version", json!(header.rules_version)),
+        ("config", serde_json::from_str(&header.config).unwrap_or_default()),
+        ("room", json!(header.room)),
+        ("match", json!(header.match_number)),
+        ("part", json!(header.part)),
+        ("joined", json!(players)),
+        ("first_tick", json!(first)),
+        ("ticks", json!(ticks)),
+        ("seconds", json!(header.schema.tick_rate().time_of(Tick(ticks)).as_secs_f64())),
+        ("keyframes", json!(keyframes)),
+        ("checksums", json!(checksums)),
+        ("track_snapshots", json!(snapshots)),
+        ("ending", json!(ending)),
+    ])
+}
+
+fn verify(games: &Games, reader: &mut FileReader) -> Result<Vec<(&'static str, Value)>> {
+    let (mut replay, mut ticks) = (Replay::new(&reader.header().rules(games)?), 0_u64);
+    while let Some(block) = reader.next_block()? {
+        // A file may hold the very frame that made its game panic, or a state that no game could reach.
+        let usual = std::panic::take_hook();
+        std::panic::set_hook(Box::new(|panic| tracing::debug!("{panic}")));
+        let played = catch_unwind(AssertUnwindSafe(|| replay.play(&block, |_, _| ticks += 1)));
+        std::panic::set_hook(usual);
+        played.map_err(|_| {
+            anyhow!("the game panics after {ticks} ticks of this file; --log-level debug shows where")
+        })??;
+    }
+    let Some(world) = replay.world() else {
+        bail!("it is cut short before its first keyframe, so there is nothing to verify")
+    };
+    Ok(vec![
+        ("ticks", json!(ticks)),
+        ("last_tick", json!(world.tick())),
+        ("checksum", json!(format!("{:016x}", world.checksum()))),
+        ("checksums_checked", json!(replay.checksums_checked())),
+    ])
+}
+
+/// Needs nothing of the game but the schema in the header.
+fn export(reader: &mut FileReader) -> Result<()> {
+    let (mut player, turn_based) = (TrackPlayer::new(&reader.header().schema), reader.header().turn_based);
+    while let Some(block) = reader.next_block()? {
+        let Block::Track(tick, bytes) = block else { continue };
+        let unreadable =
+            |error: &dyn std::error::Error| anyhow!("its track cannot be read at tick {tick}: {error}");
+        if turn_based {
+            output::json(
+                &json!({"tick": tick, "view": serde_json::from_slice::<Value>(&bytes).map_err(|error| unreadable(&error))?}),
+            )?;
+        } else {
+            let entities = player.play(tick, &bytes).map_err(|error| unreadable(&error))?;
+            output::line(format_args!(
+                r#"{{"tick":{tick},"entities":{}}}"#,
+                serde_json::to_string(entities)?
+            ))?;
+        }
+    }
+    Ok(())
+}
