@@ -35,7 +35,7 @@ pub fn run(_: &Settings) -> Result<()> {
     }
     for (loss, limit) in [(0.0, 100.0), (0.05, 150.0)] {
         row(
-            &format!("worst interpolation delay at {}% loss", loss * 100.0),
+            &format!("worst interpolation delay, 20 ms jitter, {}% loss", loss * 100.0),
             interpolation_delay(loss),
             "ms",
             Target::AtMost(limit),

@@ -66,11 +66,12 @@ fn own_drops() {
             Scenario::new::<FruitMerge>().seed(seed).link(Link::rtt_ms(100).jitter_ms(10)).start();
         let (mut rng, mut made) = (Rng::new(seed.into()), Vec::new());
         let mut next = None;
-        network.run_with(secs(30), |Turn { client, now, .. }| {
+        network.run_with(secs(50), |Turn { client, now, .. }| {
             if next.is_some_and(|next| now < next) {
                 return;
             }
-            next = Some(now + secs(1) / 2 + secs(rng.below(500)) / 1000);
+            // Any sooner, and a fruit can merge with the one before on the very tick of its drop.
+            next = Some(now + secs(1) + secs(rng.below(100)) / 1000);
             client.scene(now);
             drops +=
                 u32::from(client.command(now, Seat(0), &fruit::Command::Drop(rng.between(0.0, 1.0))).is_ok());

@@ -1,0 +1,123 @@
+//! What a player does: held inputs, and requests that each take effect exactly once.
+
+use std::sync::Arc;
+
+use serde::Serialize;
+use tickwire_proto::frame::Command;
+use tickwire_proto::input::PackedInput;
+use tickwire_proto::message::{ClientMessage, Request};
+use tickwire_sim::{Code, Input, Seat, Tick, Timestamp, pack_input};
+
+use super::Client;
+use crate::Start;
+
+const MAX_UNANSWERED: usize = 256;
+const MAX_REQUEST_BYTES: usize = 8 << 10;
+
+/// Why a client cannot do what its game asked.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum ClientError {
+    /// The client is not in a room, or its match has not begun.
+    #[error("no match has begun yet")]
+    NotStarted,
+    /// The client does not hold that seat.
+    #[error("this client does not hold that seat")]
+    NoSeat,
+    /// The server has not answered the earlier requests.
+    #[error("{MAX_UNANSWERED} requests are still waiting for the server")]
+    Busy,
+    /// The value cannot be sent.
+    #[error("{0}")]
+    Invalid(String),
+}
+
+impl Client {
+    fn check_seat(&self, seat: Seat) -> Result<&Start, ClientError> {
+        let start = self.start.as_ref().ok_or(ClientError::NotStarted)?;
+        if self.seats().contains(&seat) { Ok(start) } else { Err(ClientError::NoSeat) }
+    }
+
+    fn hold(&mut self, seat: Seat, input: PackedInput) {
+        self.held.insert(seat, input);
+        self.play.iter_mut().for_each(|play| play.inputs.feed(seat, input));
+    }
+
+    /// Sets what a seat holds from now on.
+    pub fn set_input(&mut self, seat: Seat, input: &impl Input) -> Result<(), ClientError> {
+        self.hold(seat, pack_input(self.check_seat(seat)?.schema.input(), input));
+        Ok(())
+    }
+
+    /// The same from a JSON object of the input's fields.
+    pub fn set_input_json(&mut self, seat: Seat, input: &serde_json::Value) -> Result<(), ClientError> {
+        let packed = self.check_seat(seat)?.schema.input().pack_json(input);
+        self.hold(seat, packed.map_err(|error| ClientError::Invalid(error.to_string()))?);
+        Ok(())
+    }
+
+    /// Gives a command for the tick that is open at `now`. Like every request it takes effect exactly
+    /// once or is refused, and the returned number comes back in [`Accepted`](crate::Event::Accepted) or [`Refused`](crate::Event::Refused).
+    pub fn command(
+        &mut self,
+        now: Timestamp,
+        seat: Seat,
+        command: &impl Serialize,
+    ) -> Result<u64, ClientError> {
+        let json = serde_json::to_string(command).map_err(|error| ClientError::Invalid(error.to_string()))?;
+        self.advance(now);
+        self.command_at(seat, self.open_tick().unwrap_or_default(), json.into())
+    }
+
+    pub(super) fn command_at(&mut self, seat: Seat, tick: Tick, json: Arc<str>) -> Result<u64, ClientError> {
+        let epoch = self.check_seat(seat)?.epoch;
+        let seq = self.request(Request::Command { epoch, seat, tick, json: json.clone() })?;
+        self.play.iter_mut().for_each(|play| {
+            play.inputs.commands.push((tick, Command { seat: Some(seat), seq, json: json.clone() }))
+        });
+        Ok(seq)
+    }
+
+    /// Says a line to the room.
+    pub fn chat(&mut self, text: &str) -> Result<u64, ClientError> {
+        self.request(Request::Chat { seat: self.seat(), text: text.to_owned() })
+    }
+
+    /// Votes for another match after this one has ended.
+    pub fn rematch(&mut self) -> Result<u64, ClientError> {
+        self.request(Request::Rematch)
+    }
+
+    /// Asks for one more seat on this connection.
+    pub fn add_seat(&mut self, name: &str, token: Option<&str>) -> Result<u64, ClientError> {
+        self.request(Request::AddSeat { name: name.to_owned(), token: token.map(str::to_owned) })
+    }
+
+    fn request(&mut self, request: Request) -> Result<u64, ClientError> {
+        if self.joined.is_none() || self.closed.is_some() {
+            return Err(ClientError::NotStarted);
+        }
+        if self.unanswered.len() == MAX_UNANSWERED {
+            return Err(ClientError::Busy);
+        }
+        let message =
+            tickwire_proto::stream::framed(&ClientMessage::Request(self.last_request + 1, request.clone()));
+        if message.len() > MAX_REQUEST_BYTES {
+            return Err(ClientError::Invalid(format!(
+                "a request of {} bytes is above the limit of {MAX_REQUEST_BYTES}",
+                message.len()
+            )));
+        }
+        self.last_request += 1;
+        if self.join_rtt.is_some() {
+            self.outbox.stream.extend(message);
+        }
+        self.unanswered.push_back((self.last_request, request));
+        Ok(self.last_request)
+    }
+
+    /// Gives up the seats and ends the client.
+    pub fn leave(&mut self) {
+        self.close(Code::LEFT.because("the player left"));
+    }
+}

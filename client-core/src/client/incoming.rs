@@ -1,0 +1,258 @@
+//! What a transport tells a client: connections, datagrams and the messages on the stream.
+
+use tickwire_proto::frame::Span;
+use tickwire_proto::message::{ClientMessage, Joined, MAX_SERVER_MESSAGE, Notice, ServerMessage};
+use tickwire_proto::stream::{Inbox, Outbox, greeting};
+use tickwire_proto::{BitReader, ProtocolError, Schema};
+use tickwire_sim::{Code, GameType, Reason, Rules, Tick, Timestamp};
+
+use super::{Client, fenced, game_fault};
+use crate::play::Play;
+use crate::{Event, Resume, Start};
+
+impl Client {
+    /// A connection is open: the first, or one that replaces a lost one.
+    pub fn handle_connected(&mut self, now: Timestamp) {
+        (self.inbox, self.outbox, self.asked_at, self.join_rtt) =
+            (Inbox::default(), Outbox::default(), Some(now), None);
+        self.play_is_current = false;
+        self.outbox.stream.extend(greeting());
+        self.outbox.send(&ClientMessage::Join(Box::new(self.join.clone())));
+    }
+
+    /// The connection is over. Returns whether a new one could take the seats back; `may_retry` is
+    /// false once the transport has given up.
+    pub fn handle_disconnected(&mut self, reason: Reason, may_retry: bool) -> bool {
+        let (was_connected, was_in_room) = (self.asked_at.take().is_some(), self.join_rtt.take().is_some());
+        let unanswered = [Code::TIMEOUT, Code::UNREACHABLE].contains(&reason.code);
+        let passing = match self.joined {
+            Some(_) => unanswered || reason.code == Code::SERVER_FULL,
+            None => unanswered && self.join.attempt.is_some(),
+        };
+        if self.closed.is_some() {
+            return false;
+        }
+        if may_retry && passing {
+            if was_in_room {
+                self.events.push(Event::Reconnecting(reason));
+            }
+            return true;
+        }
+        if was_connected && !was_in_room && !unanswered {
+            self.events.push(Event::Refused(None, reason.clone()));
+        }
+        self.close(reason);
+        false
+    }
+
+    pub(super) fn close(&mut self, reason: Reason) {
+        if self.closed.is_none() {
+            self.events.push(Event::Closed(reason.clone()));
+            self.outbox.close = Some(reason.clone());
+            self.closed = Some(reason);
+        }
+    }
+
+    fn fail(&mut self, error: ProtocolError) {
+        self.events.stats.decode_errors += 1;
+        self.close(error.into());
+    }
+
+    /// Takes an unreliable packet. A malformed one closes the client.
+    pub fn handle_datagram(&mut self, now: Timestamp, bytes: &[u8]) {
+        if let Some(play) = self.play.as_mut().filter(|_| self.closed.is_none() && self.play_is_current)
+            && let Err(error) = play.handle_datagram(now, bytes, &mut self.events)
+        {
+            self.fail(error);
+        }
+    }
+
+    /// Takes the next bytes of the stream. A malformed message closes the client.
+    pub fn handle_stream(&mut self, now: Timestamp, bytes: &[u8]) {
+        if self.closed.is_none() {
+            self.inbox.push(bytes);
+        }
+        while self.closed.is_none() {
+            match self
+                .inbox
+                .pop(MAX_SERVER_MESSAGE)
+                .and_then(|message| message.map(|message| self.handle(now, message)).transpose())
+            {
+                Ok(Some(())) => {}
+                Ok(None) => break,
+                Err(error) => self.fail(error),
+            }
+        }
+    }
+
+    fn handle(&mut self, now: Timestamp, message: ServerMessage) -> Result<(), ProtocolError> {
+        let misplaced = || ProtocolError::new("the server sent frames or a keyframe outside inputs sync");
+        match message {
+            ServerMessage::Joined(joined) => self.enter(now, joined),
+            ServerMessage::Start(start) => return self.begin(now, start),
+            ServerMessage::Roster(changes) => {
+                for (seat, player) in changes.into_iter().filter(|(seat, _)| seat.0 < Schema::MAX_SEATS) {
+                    self.roster.remove(&seat);
+                    self.roster.extend(player.map(|player| (seat, player)));
+                }
+                self.events.push(Event::Roster);
+            }
+            ServerMessage::Notice(number, notice) => self.take_notice(number, notice),
+            ServerMessage::ClockMoved => self.play.iter_mut().for_each(|play| play.clock.restart()),
+            ServerMessage::Keyframe(keyframe) => {
+                self.play
+                    .as_mut()
+                    .and_then(Play::rollback_mut)
+                    .ok_or_else(misplaced)?
+                    .load(&keyframe, &mut self.events)?;
+            }
+            ServerMessage::Frames(through, bits) => {
+                let (rollback, start) = self
+                    .play
+                    .as_mut()
+                    .and_then(Play::rollback_mut)
+                    .zip(self.start.as_ref())
+                    .ok_or_else(misplaced)?;
+                rollback.receive(Span::read(
+                    through.min(Tick::MAX),
+                    &start.schema,
+                    &mut BitReader::new(&bits),
+                )?);
+            }
+            ServerMessage::View(seat, json) => self.events.push(Event::View(seat, json)),
+            ServerMessage::NoticesMissed => {
+                self.events.push(Event::Missed);
+                let received = self.joined.as_ref().map_or(0, |joined| joined.requests);
+                while let Some((number, _)) = self.unanswered.pop_front_if(|(number, _)| *number <= received)
+                {
+                    let reason = Code::TIMEOUT.because("the server got the request, but its answer is lost");
+                    self.events.push(Event::Refused(Some(number), reason));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn enter(&mut self, now: Timestamp, joined: Joined) {
+        if self.join_rtt.is_none() {
+            self.join_rtt = Some(now - self.asked_at.unwrap_or(now));
+            self.events.stats.reconnects += u64::from(self.joined.is_some());
+            self.roster.clear();
+            self.last_request = self.last_request.max(joined.requests.min(u64::MAX / 2));
+            for (number, request) in self.unanswered.iter().filter(|(number, _)| *number > joined.requests) {
+                self.outbox.send(&ClientMessage::Request(*number, request.clone()));
+            }
+            self.join.resume = Some(Resume { token: joined.resume.clone(), seen: Some(joined.notices) });
+        }
+        self.joined = Some(joined);
+        self.seat_players();
+        self.events.push(Event::Joined);
+    }
+
+    fn seat_players(&mut self) {
+        let (Some(play), Some(joined), Some(start)) = (&mut self.play, &self.joined, &self.start) else {
+            return;
+        };
+        play.seats.clone_from(&joined.seats);
+        play.seats.sort_unstable();
+        for &seat in &joined.seats {
+            play.inputs.feed(seat, self.held.get(&seat).copied().unwrap_or(start.schema.input().neutral()));
+        }
+    }
+
+    fn begin(&mut self, now: Timestamp, start: Start) -> Result<(), ProtocolError> {
+        self.rules = match self.game.map(|game| own_rules(game, &start)).transpose() {
+            Ok(rules) => rules,
+            Err(reason) => {
+                self.events.push(Event::Refused(None, reason.clone()));
+                self.close(reason);
+                return Ok(());
+            }
+        };
+        let mut earlier = self.play.take();
+        if let Some(play) = &mut earlier
+            && fenced(|| play.confirm_all(&mut self.events)).is_none()
+        {
+            self.close(game_fault());
+        }
+        self.play_is_current = true;
+        let same_match = self.start.as_ref().is_some_and(|old| old.match_number == start.match_number);
+        let events_through = earlier
+            .as_ref()
+            .and_then(Play::rollback)
+            .filter(|_| same_match)
+            .map_or(Tick(0), |old| old.events_through);
+        self.events.doubt();
+        self.events.cancel_doubted();
+        if start.sync.is_some() {
+            let rtt = self.join_rtt.unwrap_or_default();
+            let play = self.play.insert(Play::new(
+                now,
+                &start,
+                self.rules.as_ref(),
+                self.tuning,
+                rtt,
+                events_through,
+            )?);
+            if let Some(earlier) = earlier {
+                play.scene.follow(earlier.scene);
+            }
+        }
+        self.start = Some(start);
+        self.seat_players();
+        self.events.push(Event::Started);
+        Ok(())
+    }
+
+    fn take_notice(&mut self, number: u64, notice: Notice) {
+        if let Some(resume) = &mut self.join.resume {
+            resume.seen = resume.seen.max(Some(number));
+        }
+        match notice {
+            Notice::Event(tick, json) => match self.play.as_mut().and_then(Play::rollback_mut) {
+                Some(rollback) => rollback.note_gap_event(tick, json),
+                None => self.events.confirm(tick, json),
+            },
+            Notice::Chat { seat, name, text } => self.events.push(Event::Chat { seat, name, text }),
+            Notice::Answer(number, refusal) => {
+                let Some(at) = self.unanswered.iter().position(|(waiting, _)| *waiting == number) else {
+                    return;
+                };
+                self.unanswered.remove(at);
+                if let Some(play) = self.play.as_mut().filter(|_| refusal.is_some()) {
+                    play.inputs.commands.retain(|(_, command)| command.seq != number);
+                }
+                self.events.push(
+                    refusal.map_or(Event::Accepted(number), |reason| Event::Refused(Some(number), reason)),
+                );
+            }
+            Notice::Ended(result) => {
+                self.events.push(Event::Ended(result));
+                if self.pilot.is_some() {
+                    // With every request unanswered the connection is as good as lost.
+                    let _ = self.rematch();
+                }
+            }
+        }
+    }
+}
+
+/// This build's rules for the server's config, if they describe the same game.
+fn own_rules(game: GameType, start: &Start) -> Result<Rules, Reason> {
+    let differ = |what: String| {
+        Code::VERSION_MISMATCH.because(format!(
+            "both sides have version {} of {}, but {what}; build them from the same source",
+            game.rules_version(),
+            game.name()
+        ))
+    };
+    let rules = game.configure_json(&start.config).map_err(|reason| {
+        differ(format!("the server's config does not suit this client ({})", reason.message))
+    })?;
+    let (ours, theirs) = (rules.schema().fingerprint(), start.schema.fingerprint());
+    if ours == theirs {
+        Ok(rules)
+    } else {
+        Err(differ(format!("the client's schema is {ours:016x} and the server's {theirs:016x}")))
+    }
+}

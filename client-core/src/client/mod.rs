@@ -1,0 +1,249 @@
+//! One client's side of a room: its state, and what a game reads from it on each frame.
+
+mod actions;
+mod incoming;
+
+use std::collections::{BTreeMap, VecDeque};
+use std::time::Duration;
+
+use tickwire_proto::input::PackedInput;
+use tickwire_proto::message::{Joined, Request};
+use tickwire_proto::stream::{Inbox, Outbox};
+use tickwire_sim::{
+    Code, Entities, Game, GameType, Pilot, Reason, Rules, Seat, Seed, Tick, Timestamp, World,
+};
+
+pub use self::actions::ClientError;
+use crate::events::Events;
+use crate::play::{Play, Tuning};
+use crate::{Event, Join, Player, Sample, Scene, Start, Stats};
+
+/// One client's side of a room. Does no I/O and reads no clock.
+///
+/// A transport calls the `handle_*` methods and empties [`Self::outbox`]. On each frame a game sets
+/// its input, calls [`Self::advance`], polls the events and draws [`Self::scene`].
+pub struct Client {
+    join: Join,
+    game: Option<GameType>,
+    tuning: Tuning,
+    pilot: Option<Pilot>,
+    inbox: Inbox,
+    outbox: Outbox,
+    events: Events,
+    /// When this connection asked to join; `None` while there is no connection.
+    asked_at: Option<Timestamp>,
+    /// How long the answer took; `None` until this connection is in the room.
+    join_rtt: Option<Duration>,
+    joined: Option<Joined>,
+    roster: BTreeMap<Seat, Player>,
+    start: Option<Start>,
+    rules: Option<Rules>,
+    play: Option<Play>,
+    /// Whether `play` began on this connection. An earlier one is still drawn, but must not speak.
+    play_is_current: bool,
+    held: BTreeMap<Seat, PackedInput>,
+    unanswered: VecDeque<(u64, Request)>,
+    last_request: u64,
+    closed: Option<Reason>,
+}
+
+impl Client {
+    /// A client that can follow any game by its schema, without prediction.
+    pub fn new(join: Join) -> Self {
+        Self {
+            join,
+            game: None,
+            tuning: Tuning { draws: true, input_rate: 30, input_delay: 0 },
+            pilot: None,
+            inbox: Inbox::default(),
+            outbox: Outbox::default(),
+            events: Events::default(),
+            asked_at: None,
+            join_rtt: None,
+            joined: None,
+            roster: BTreeMap::new(),
+            start: None,
+            rules: None,
+            play: None,
+            play_is_current: false,
+            held: BTreeMap::new(),
+            unanswered: VecDeque::new(),
+            last_request: 0,
+            closed: None,
+        }
+    }
+
+    /// Gives the client the game's rules, for prediction and rollback.
+    pub fn with_game<G: Game>(self) -> Self {
+        self.with_game_type(GameType::of::<G>())
+    }
+
+    /// The same for a game whose type is not at hand.
+    pub fn with_game_type(mut self, game: GameType) -> Self {
+        (self.game, self.join.rules_version) = (Some(game), Some(game.rules_version()));
+        self
+    }
+
+    /// Skips prediction and interpolation, for a client that nobody watches: it keeps only [`Self::newest`].
+    pub fn headless(mut self) -> Self {
+        self.tuning.draws = false;
+        self
+    }
+
+    /// Sets the input packets per second: 30 by default, and at least 10.
+    pub fn input_rate(mut self, per_second: u16) -> Self {
+        self.tuning.input_rate = per_second.max(10);
+        self
+    }
+
+    /// In `inputs` sync, shows the player's actions this many ticks late, and so rolls back that many fewer.
+    pub fn input_delay(mut self, ticks: u16) -> Self {
+        self.tuning.input_delay = ticks;
+        self
+    }
+
+    /// Lets the game's synthetic player play the first seat and accept rematches. It needs the game's rules.
+    pub fn autoplay(mut self, seed: Seed) -> Self {
+        self.pilot = Some(Pilot::new(seed));
+        self
+    }
+
+    /// Lets a transport send the join again on a new connection; see [`Join::attempt`].
+    pub fn set_attempt(&mut self, secret: u128) {
+        self.join.attempt = Some(secret);
+    }
+
+    /// Does what is due at `now`: makes ticks of input, predicts, rolls back, and queues a packet.
+    pub fn advance(&mut self, now: Timestamp) {
+        let Some(play) = self.play.as_mut().filter(|_| self.closed.is_none()) else { return };
+        let Some(commands) =
+            fenced(|| play.advance(now, self.pilot.as_mut(), &mut self.outbox, &mut self.events))
+        else {
+            self.play = None;
+            return self.close(game_fault());
+        };
+        if !self.play_is_current {
+            self.outbox.datagrams.clear();
+        }
+        for (tick, json) in commands {
+            let _ = self.seat().map(|seat| self.command_at(seat, tick, json));
+        }
+    }
+
+    /// The latest time at which to call [`Self::advance`], for a client that has no frames to draw.
+    pub fn next_wake(&self, now: Timestamp) -> Option<Timestamp> {
+        self.play.as_ref().filter(|_| self.closed.is_none()).map(|play| play.next_wake(now))
+    }
+
+    /// What the transport is to send.
+    pub fn outbox(&mut self) -> &mut Outbox {
+        &mut self.outbox
+    }
+
+    /// Whether datagrams flow both ways. A transport may then hold its acks for the next one, and
+    /// take silence for a lost connection.
+    pub fn is_flowing(&self) -> bool {
+        self.closed.is_none()
+            && self.join_rtt.is_some()
+            && self.play_is_current
+            && self.play.as_ref().is_some_and(Play::is_flowing)
+    }
+
+    /// The next thing that happened.
+    pub fn poll_event(&mut self) -> Option<Event> {
+        self.events.queue.pop_front()
+    }
+
+    /// The next measurement. Only the latest few hundred are kept.
+    pub fn poll_sample(&mut self) -> Option<Sample> {
+        self.events.samples.pop_front()
+    }
+
+    /// Advances to `now` and returns what to draw; `None` outside a real-time match.
+    pub fn scene(&mut self, now: Timestamp) -> Option<&Scene> {
+        self.advance(now);
+        if fenced(|| self.play.iter_mut().for_each(|play| play.draw(now))).is_none() {
+            self.play = None;
+            self.close(game_fault());
+        }
+        Some(&self.play.as_ref()?.scene)
+    }
+
+    /// The server's newest state that the client has, by id, without prediction or interpolation.
+    pub fn newest(&self) -> Option<(Tick, Entities)> {
+        fenced(|| self.play.as_ref()?.newest())?
+    }
+
+    /// In `inputs` sync, the world as far as the server has confirmed it.
+    pub fn confirmed_world(&self) -> Option<&World> {
+        self.play.as_ref()?.rollback()?.confirmed()
+    }
+
+    /// In `inputs` sync, the world as the client expects it to be.
+    pub fn predicted_world(&self) -> Option<&World> {
+        self.play.as_ref()?.rollback()?.predicted()
+    }
+
+    /// In `inputs` sync, flips one bit of the confirmed world, to try what a desync does. Returns whether it did.
+    pub fn inject_fault(&mut self) -> bool {
+        self.play
+            .as_mut()
+            .and_then(Play::rollback_mut)
+            .and_then(|rollback| rollback.confirmed_mut())
+            .is_some_and(World::inject_fault)
+    }
+
+    /// The tick that inputs and commands are being made for.
+    pub fn open_tick(&self) -> Option<Tick> {
+        Some(self.play.as_ref()?.inputs.closed + 1)
+    }
+
+    /// The room's code.
+    pub fn room(&self) -> Option<&str> {
+        Some(&self.joined.as_ref()?.room)
+    }
+
+    /// The client's seats, in the order in which it got them.
+    pub fn seats(&self) -> &[Seat] {
+        self.joined.as_ref().map_or(&[], |joined| &joined.seats)
+    }
+
+    /// The client's first seat; `None` for a spectator.
+    pub fn seat(&self) -> Option<Seat> {
+        self.seats().first().copied()
+    }
+
+    /// The secret with which another process can take these seats back.
+    pub fn resume_token(&self) -> Option<&str> {
+        Some(&self.joined.as_ref()?.resume)
+    }
+
+    /// Everyone with a seat, by seat.
+    pub fn roster(&self) -> impl Iterator<Item = &Player> {
+        self.roster.values()
+    }
+
+    /// The current match's config, schema and sync mode.
+    pub fn start(&self) -> Option<&Start> {
+        self.start.as_ref()
+    }
+
+    /// Why the client has ended, if it has.
+    pub fn closed(&self) -> Option<&Reason> {
+        self.closed.as_ref()
+    }
+
+    /// The client's counters and estimates.
+    pub fn stats(&self) -> Stats {
+        self.events.stats
+    }
+}
+
+/// Runs the game's code on a state from the server, which may be one that the game could never reach.
+fn fenced<T>(run: impl FnOnce() -> T) -> Option<T> {
+    std::panic::catch_unwind(std::panic::AssertUnwindSafe(run)).ok()
+}
+
+fn game_fault() -> Reason {
+    Code::GAME_FAULT.because("the game panicked on this client")
+}
