@@ -61,7 +61,9 @@ impl Prediction {
             let own = &mut self.own[index].1;
             std::mem::swap(own, &mut self.scratch);
             own.clear();
+            self.scratch.retain(|entity| entity.owner() == Some(seat));
             replica.predicted_by(seat, own);
+            replica.add_neighbours(seat, own);
             Self::run(&self.scenery, own, seat, self.base, self.tick, inputs);
             if comparable && let Some(moved) = self.smoother.correct(&self.scratch, own) {
                 correction = Some(moved.max(correction.unwrap_or(0.0)));
@@ -80,6 +82,7 @@ impl Prediction {
                 self.scratch.push(entity);
             }
             Self::run(&self.scenery, &mut self.scratch, *seat, self.tick, self.tick + 1, inputs);
+            self.scratch.retain(|entity| entity.owner() == Some(*seat));
             self.smoother.draw(own, &self.scratch, share, out);
         }
     }

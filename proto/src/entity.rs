@@ -238,6 +238,10 @@ impl Entities {
         copy
     }
 
+    pub(crate) fn pop(&mut self) {
+        self.len = self.len.saturating_sub(1);
+    }
+
     /// Removes every entity.
     pub fn clear(&mut self) {
         self.len = 0;

@@ -39,6 +39,7 @@ pub struct Kind {
     pub(crate) groups: Vec<Group>,
     pub(crate) always: bool,
     predicted: bool,
+    pub(crate) neighbourhood: f32,
     pub(crate) priority: u8,
     snap_distance: f32,
 }
@@ -52,6 +53,7 @@ impl Kind {
             groups: Vec::new(),
             always: false,
             predicted: false,
+            neighbourhood: 0.0,
             priority: 1,
             snap_distance: 5.0,
         }
@@ -79,6 +81,13 @@ impl Kind {
     /// Lets the owner's client run entities of this kind ahead of the server.
     pub fn predicted(mut self) -> Self {
         self.predicted = true;
+        self
+    }
+
+    /// Also hands the prediction the others' entities of this kind that are within `distance` of an own
+    /// one, so that it can collide with them. They are drawn interpolated all the same.
+    pub fn with_neighbours(mut self, distance: f32) -> Self {
+        self.neighbourhood = distance;
         self
     }
 

@@ -41,7 +41,7 @@ pub trait Game: Clone + Serialize + DeserializeOwned + Send + 'static {
     /// In `snapshots` sync, moves a seat's [predicted](Kind::predicted) entities on to `tick`, as
     /// [`Self::step`] will if nobody interferes. It may add entities, such as shots, under the ids
     /// that the server will give them. `self` is a new game of the same config and another seed: use
-    /// it for the scenery.
+    /// it for the scenery. `own` also holds any [neighbours](Kind::with_neighbours), with other owners.
     fn predict(&self, _own: &mut Entities, _seat: Seat, _tick: Tick, _input: &Self::Input) {}
 
     /// The circle that a seat cares about; `None` for everything.

@@ -56,6 +56,8 @@ pub(crate) fn kinds(config: &Config) -> [Kind; 4] {
                 [Field::integer("shots", 0..=config.magazine().into()), tick("next_shot")],
             )
             .predicted()
+            // As far as two drones can close in on each other while a client runs ahead.
+            .with_neighbours(2.0 * (config.radius + 0.3 * config.max_speed))
             .priority(4),
         Kind::new("bullet")
             .group(motion(config.bullet_speed))

@@ -193,6 +193,20 @@ impl Replica {
         }
     }
 
+    /// Adds to the entities that `seat` predicts their [neighbours](crate::Kind::with_neighbours).
+    pub fn add_neighbours(&self, seat: Seat, own: &mut Entities) {
+        let count = own.len();
+        let wants = |kind: usize| self.schema.kinds()[kind].neighbourhood > 0.0;
+        for track in self.tracks().filter(|track| wants(track.kind) && track.owner != Some(seat)) {
+            track.newest(self.tick, &self.schema.layout().kinds[track.kind], own);
+            let (other, reach) = (&own[own.len() - 1], self.schema.kinds()[track.kind].neighbourhood);
+            if !own[..count].iter().any(|own| own.kind_index == track.kind && own.distance_to(other) <= reach)
+            {
+                own.pop();
+            }
+        }
+    }
+
     /// Says that the picture has reached `time`, in ticks. What lies before it is forgotten, and a
     /// record that comes too late for it fades in from there.
     pub fn play_to(&mut self, time: f64) {

@@ -198,3 +198,20 @@ fn the_own_drone_and_its_shot_answer_on_the_same_frame() {
         });
     }
 }
+
+#[test]
+fn a_bounce_off_another_drone_is_predicted() {
+    let scenario =
+        Scenario::new::<Drones>().option("seats", 16).option("area_per_drone", 200).option("damage", 0);
+    let mut network =
+        scenario.server(|config| config.rooms.bots = 15).link(Link::rtt_ms(100)).autoplay().start();
+    network.run(secs(120));
+    let corrections = network.take_samples(ALICE).into_iter().filter_map(|sample| {
+        if let tickwire_client_core::Sample::Correction(metres) = sample { Some(metres) } else { None }
+    });
+    let (small, large) = corrections.fold((0, 0), |(small, large), metres| {
+        (small + u32::from(metres > 0.05), large + u32::from(metres > 1.0))
+    });
+    // A bounce that the client did not see coming moves its drone by metres.
+    assert!(small > 20 && large * 4 < small, "{large} of {small}");
+}
