@@ -7,7 +7,8 @@ use crate::setup;
 
 pub fn run(args: &[OsString]) -> Result<(), String> {
     setup::c_compiler()?;
-    finish(&mut cargo("build --release --package tickwire"))?;
+    // With the whole workspace's features, so that this and the benchmarks share one build.
+    finish(&mut cargo("build --release --workspace --bin tickwire"))?;
     let mut server = release_binary("tickwire")?;
     server.arg("serve");
     // The server refuses a flag that is given twice.
