@@ -2,7 +2,6 @@
 
 use std::fs::File;
 use std::io::BufReader;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, bail};
@@ -10,7 +9,7 @@ use clap::{Args, Subcommand};
 use serde_json::{Value, json};
 use tickwire_proto::frame::Entry;
 use tickwire_sim::log::{Block, Ending, Reader, Replay, Tail, TrackPlayer};
-use tickwire_sim::{Games, Tick};
+use tickwire_sim::{Games, Tick, fenced};
 
 use crate::output::{self, ReaderGone};
 
@@ -128,7 +127,7 @@ fn verify(games: &Games, reader: &mut FileReader) -> Result<Vec<(&'static str, V
         // A file may hold the very frame that made its game panic, or a state that no game could reach.
         let usual = std::panic::take_hook();
         std::panic::set_hook(Box::new(|panic| tracing::debug!("{panic}")));
-        let played = catch_unwind(AssertUnwindSafe(|| replay.play(&block, |_, _| ticks += 1)));
+        let played = fenced(|| replay.play(&block, |_, _| ticks += 1));
         std::panic::set_hook(usual);
         played.map_err(|_| {
             anyhow!("the game panics after {ticks} ticks of this file; --log-level debug shows where")

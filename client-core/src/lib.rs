@@ -3,6 +3,7 @@
 //! [`Client`] does no I/O and reads no clock. With the `quic` feature, `quic::Connection` gives it a
 //! socket, for an ordinary game loop.
 
+mod autoplay;
 mod client;
 mod clock;
 mod events;

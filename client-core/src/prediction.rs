@@ -6,8 +6,8 @@ use tickwire_sim::{Entities, Rules, Seat, Seed, Tick, Timestamp, World};
 use crate::inputs::OwnInputs;
 use crate::smoothing::Smoother;
 
-/// The most seconds that are predicted in one go.
-const MAX_GUESS: u64 = 2;
+/// In either sync mode, a client guesses at most this many seconds past what the server has told it.
+pub(crate) const MAX_GUESS: u64 = 2;
 
 pub(crate) struct Prediction {
     scenery: World,

@@ -6,12 +6,12 @@ use std::sync::Arc;
 
 use tickwire_proto::frame::{Entry, Span};
 use tickwire_proto::message::ClientMessage;
-use tickwire_proto::snapshot::Viewer;
 use tickwire_proto::{Epoch, ProtocolError};
 use tickwire_sim::{Entities, Report, Rules, Seat, Tick, Timestamp, World};
 
 use crate::events::Events;
 use crate::inputs::OwnInputs;
+use crate::prediction::MAX_GUESS;
 use crate::smoothing::Smoother;
 use crate::{Event, Sample};
 
@@ -19,29 +19,19 @@ use crate::{Event, Sample};
 const MAX_UPLOAD: usize = 240 << 10;
 /// Further behind than this many seconds, a keyframe is cheaper than the frames.
 const MAX_BACKLOG: u64 = 4;
-/// The predicted world is at most this many seconds ahead of the confirmed one.
-const MAX_GUESS: u64 = 2;
 const MAX_GAP_EVENTS: usize = 1 << 14;
-
-fn viewer(world: &World, seats: &[Seat]) -> Viewer {
-    Viewer {
-        seats: seats.to_vec(),
-        teams: seats.iter().filter_map(|&seat| world.team(seat)).collect(),
-        foci: Vec::new(),
-    }
-}
 
 fn heard<'a>(report: Report, world: &'a World, seats: &'a [Seat]) -> impl Iterator<Item = Arc<str>> + 'a {
     report
         .events
         .into_iter()
-        .filter(move |(audience, _)| viewer(world, seats).is_in(*audience))
+        .filter(move |(audience, _)| world.viewer(seats).is_in(*audience))
         .map(|(_, json)| json)
 }
 
 /// Replaces `out` with what `seats` may see of `world`.
 pub(crate) fn publish(world: &World, seats: &[Seat], out: &mut Entities) {
-    let viewer = viewer(world, seats);
+    let viewer = world.viewer(seats);
     world.publish(out);
     out.retain(|entity| entity.hide_from(&viewer));
 }

@@ -14,7 +14,7 @@ pub struct Stats {
     pub loss: f32,
     /// How far the picture of the others is behind the snapshots' arrival.
     pub interpolation_delay: Duration,
-    /// Snapshots, or batches of confirmed frames, that brought a newer tick.
+    /// Snapshots, or batches of confirmed frames, that brought a newer tick; in a turn-based game, views.
     pub updates: u64,
     /// Packets and messages that could not be read.
     pub decode_errors: u64,
@@ -36,7 +36,8 @@ pub struct Stats {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Sample {
-    /// The time from a change of input to the first update that includes it.
+    /// The time from a change of input to the first update that includes it; in a turn-based game, from
+    /// a command to its answer.
     InputLatency(Duration),
     /// How far a snapshot moved the predicted entity that it moved most.
     Correction(f32),

@@ -6,7 +6,6 @@ use std::time::Duration;
 
 use serde::Serialize;
 use tickwire_client_core::{Client, Event, Sample};
-use tickwire_proto::snapshot::Viewer;
 use tickwire_server::{Record, Seconds};
 use tickwire_sim::log::{Block, Ending, Writer};
 use tickwire_sim::{Code, Difference, Entity, Game, Reason, Rules, SyncMode, Tick, Value, World};
@@ -309,16 +308,12 @@ impl Run {
             return Ok(());
         };
         let (seats, mut published) = (client.seats(), truth.entities());
-        let viewer = Viewer {
-            seats: seats.to_vec(),
-            teams: seats.iter().filter_map(|&seat| truth.team(seat)).collect(),
-            foci: Vec::new(),
-        };
+        let viewer = truth.viewer(seats);
         published.retain(|entity| entity.hide_from(&viewer));
         let errors =
             decoded.iter().filter_map(|entity| Some(published.by_id(entity.id())?.distance_to(entity)));
         let error = errors.fold(0.0, f32::max);
-        let focus = seats.first().and_then(|&seat| truth.focus(seat));
+        let focus = viewer.foci.first();
         self.verdict.max_stale_error = self.verdict.max_stale_error.max(error);
         if !samples.contains(&Sample::InStep(tick)) {
             return Ok(());

@@ -4,6 +4,7 @@
 mod bot;
 mod clock;
 mod diff;
+mod fence;
 mod game;
 mod input;
 mod keyframe;
@@ -20,6 +21,7 @@ mod world;
 pub use bot::{Bot, Pilot};
 pub use clock::TickClock;
 pub use diff::Difference;
+pub use fence::fenced;
 pub use game::{Game, Setup};
 pub use input::{Fields, Input, pack_input};
 pub use keyframe::KeyframeError;

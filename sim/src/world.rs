@@ -5,6 +5,7 @@ use std::fmt;
 
 use tickwire_proto::frame::Entry;
 use tickwire_proto::input::PackedInput;
+use tickwire_proto::snapshot::Viewer;
 
 use crate::diff::Search;
 use crate::keyframe::{self, KeyframeError};
@@ -100,6 +101,26 @@ impl World {
     /// [`Game::team`].
     pub fn team(&self, seat: Seat) -> Option<Team> {
         self.state.team(seat)
+    }
+
+    /// Replaces the contents of `viewer` with what the holder of `seats` may see and cares about.
+    pub fn look(&self, seats: &[Seat], viewer: &mut Viewer) {
+        seats.clone_into(&mut viewer.seats);
+        viewer.teams.clear();
+        viewer.teams.extend(seats.iter().filter_map(|&seat| self.team(seat)));
+        viewer.foci.clear();
+        viewer.foci.extend(seats.iter().filter_map(|&seat| self.focus(seat)));
+        // One seat that looks everywhere makes its holder do so.
+        if viewer.foci.len() < seats.len() {
+            viewer.foci.clear();
+        }
+    }
+
+    /// The same in a new viewer.
+    pub fn viewer(&self, seats: &[Seat]) -> Viewer {
+        let mut viewer = Viewer::default();
+        self.look(seats, &mut viewer);
+        viewer
     }
 
     /// [`Game::is_open`].

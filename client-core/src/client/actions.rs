@@ -32,6 +32,14 @@ pub enum ClientError {
     Invalid(String),
 }
 
+/// A request that waits for the server's answer.
+pub(super) struct Unanswered {
+    pub number: u64,
+    pub request: Request,
+    /// For a turn-based command, when it was given.
+    pub given_at: Option<Timestamp>,
+}
+
 impl Client {
     fn check_seat(&self, seat: Seat) -> Result<&Start, ClientError> {
         let start = self.start.as_ref().ok_or(ClientError::NotStarted)?;
@@ -66,12 +74,30 @@ impl Client {
     ) -> Result<u64, ClientError> {
         let json = serde_json::to_string(command).map_err(|error| ClientError::Invalid(error.to_string()))?;
         self.advance(now);
-        self.command_at(seat, self.open_tick().unwrap_or_default(), json.into())
+        self.command_at(now, seat, self.open_tick().unwrap_or_default(), json.into())
     }
 
-    pub(super) fn command_at(&mut self, seat: Seat, tick: Tick, json: Arc<str>) -> Result<u64, ClientError> {
+    /// Makes the synthetic player's move, if one is due and the server has answered the last.
+    pub(super) fn autoplay_turn(&mut self, now: Timestamp) {
+        let choice = self.autoplay.as_mut().and_then(|autoplay| autoplay.choose(now));
+        if let Some((seat, choice)) = self.seat().zip(choice).filter(|_| self.unanswered.is_empty()) {
+            // A move that is too long to send is skipped, and the next beat draws another.
+            let _ = self.command_at(now, seat, Tick(0), serde_json::Value::from(choice).to_string().into());
+        }
+    }
+
+    pub(super) fn command_at(
+        &mut self,
+        now: Timestamp,
+        seat: Seat,
+        tick: Tick,
+        json: Arc<str>,
+    ) -> Result<u64, ClientError> {
         let epoch = self.check_seat(seat)?.epoch;
         let seq = self.request(Request::Command { epoch, seat, tick, json: json.clone() })?;
+        if let Some(waiting) = self.unanswered.back_mut().filter(|_| self.play.is_none()) {
+            waiting.given_at = Some(now);
+        }
         self.play.iter_mut().for_each(|play| {
             play.inputs.commands.push((tick, Command { seat: Some(seat), seq, json: json.clone() }))
         });
@@ -112,7 +138,7 @@ impl Client {
         if self.join_rtt.is_some() {
             self.outbox.stream.extend(message);
         }
-        self.unanswered.push_back((self.last_request, request));
+        self.unanswered.push_back(Unanswered { number: self.last_request, request, given_at: None });
         Ok(self.last_request)
     }
 

@@ -4,11 +4,12 @@ use tickwire_proto::frame::Span;
 use tickwire_proto::message::{ClientMessage, Joined, MAX_SERVER_MESSAGE, Notice, ServerMessage};
 use tickwire_proto::stream::{Inbox, Outbox, greeting};
 use tickwire_proto::{BitReader, ProtocolError, Schema};
-use tickwire_sim::{Code, GameType, Reason, Rules, Tick, Timestamp};
+use tickwire_sim::{Code, GameType, Reason, Rules, Seat, Tick, Timestamp, fenced};
 
-use super::{Client, fenced, game_fault};
+use super::{Client, Unanswered, game_fault};
+use crate::autoplay::Autoplay;
 use crate::play::Play;
-use crate::{Event, Resume, Start};
+use crate::{Event, Resume, Sample, Start};
 
 impl Client {
     /// A connection is open: the first, or one that replaces a lost one.
@@ -97,7 +98,7 @@ impl Client {
                 }
                 self.events.push(Event::Roster);
             }
-            ServerMessage::Notice(number, notice) => self.take_notice(number, notice),
+            ServerMessage::Notice(number, notice) => self.take_notice(now, number, notice),
             ServerMessage::ClockMoved => self.play.iter_mut().for_each(|play| play.clock.restart()),
             ServerMessage::Keyframe(keyframe) => {
                 self.play
@@ -119,11 +120,12 @@ impl Client {
                     &mut BitReader::new(&bits),
                 )?);
             }
-            ServerMessage::View(seat, json) => self.events.push(Event::View(seat, json)),
+            ServerMessage::View(seat, json) => self.take_view(now, seat, json),
             ServerMessage::NoticesMissed => {
                 self.events.push(Event::Missed);
                 let received = self.joined.as_ref().map_or(0, |joined| joined.requests);
-                while let Some((number, _)) = self.unanswered.pop_front_if(|(number, _)| *number <= received)
+                while let Some(Unanswered { number, .. }) =
+                    self.unanswered.pop_front_if(|waiting| waiting.number <= received)
                 {
                     let reason = Code::TIMEOUT.because("the server got the request, but its answer is lost");
                     self.events.push(Event::Refused(Some(number), reason));
@@ -139,8 +141,8 @@ impl Client {
             self.events.stats.reconnects += u64::from(self.joined.is_some());
             self.roster.clear();
             self.last_request = self.last_request.max(joined.requests.min(u64::MAX / 2));
-            for (number, request) in self.unanswered.iter().filter(|(number, _)| *number > joined.requests) {
-                self.outbox.send(&ClientMessage::Request(*number, request.clone()));
+            for waiting in self.unanswered.iter().filter(|waiting| waiting.number > joined.requests) {
+                self.outbox.send(&ClientMessage::Request(waiting.number, waiting.request.clone()));
             }
             self.join.resume = Some(Resume { token: joined.resume.clone(), seen: Some(joined.notices) });
         }
@@ -171,7 +173,7 @@ impl Client {
         };
         let mut earlier = self.play.take();
         if let Some(play) = &mut earlier
-            && fenced(|| play.confirm_all(&mut self.events)).is_none()
+            && fenced(|| play.confirm_all(&mut self.events)).is_err()
         {
             self.close(game_fault());
         }
@@ -199,12 +201,21 @@ impl Client {
             }
         }
         self.start = Some(start);
+        self.autoplay.iter_mut().for_each(Autoplay::forget_moves);
         self.seat_players();
         self.events.push(Event::Started);
         Ok(())
     }
 
-    fn take_notice(&mut self, number: u64, notice: Notice) {
+    fn take_view(&mut self, now: Timestamp, seat: Option<Seat>, json: String) {
+        if seat.is_some() && seat == self.seat() {
+            self.autoplay.iter_mut().for_each(|autoplay| autoplay.see(now, &json));
+        }
+        self.events.stats.updates += 1;
+        self.events.push(Event::View(seat, json));
+    }
+
+    fn take_notice(&mut self, now: Timestamp, number: u64, notice: Notice) {
         if let Some(resume) = &mut self.join.resume {
             resume.seen = resume.seen.max(Some(number));
         }
@@ -215,10 +226,12 @@ impl Client {
             },
             Notice::Chat { seat, name, text } => self.events.push(Event::Chat { seat, name, text }),
             Notice::Answer(number, refusal) => {
-                let Some(at) = self.unanswered.iter().position(|(waiting, _)| *waiting == number) else {
+                let Some(at) = self.unanswered.iter().position(|waiting| waiting.number == number) else {
                     return;
                 };
-                self.unanswered.remove(at);
+                if let Some(given_at) = self.unanswered.remove(at).and_then(|waiting| waiting.given_at) {
+                    self.events.sample(Sample::InputLatency(now - given_at));
+                }
                 if let Some(play) = self.play.as_mut().filter(|_| refusal.is_some()) {
                     play.inputs.commands.retain(|(_, command)| command.seq != number);
                 }
@@ -228,7 +241,7 @@ impl Client {
             }
             Notice::Ended(result) => {
                 self.events.push(Event::Ended(result));
-                if self.pilot.is_some() {
+                if self.autoplay.is_some() {
                     // With every request unanswered the connection is as good as lost.
                     let _ = self.rematch();
                 }

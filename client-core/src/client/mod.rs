@@ -7,13 +7,15 @@ use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
 
 use tickwire_proto::input::PackedInput;
-use tickwire_proto::message::{Joined, Request};
+use tickwire_proto::message::Joined;
 use tickwire_proto::stream::{Inbox, Outbox};
 use tickwire_sim::{
-    Code, Entities, Game, GameType, Pilot, Reason, Rules, Seat, Seed, Tick, Timestamp, World,
+    Code, Entities, Game, GameType, Reason, Rules, Seat, Seed, Tick, Timestamp, World, fenced,
 };
 
 pub use self::actions::ClientError;
+use self::actions::Unanswered;
+use crate::autoplay::Autoplay;
 use crate::events::Events;
 use crate::play::{Play, Tuning};
 use crate::{Event, Join, Player, Sample, Scene, Start, Stats};
@@ -26,7 +28,7 @@ pub struct Client {
     join: Join,
     game: Option<GameType>,
     tuning: Tuning,
-    pilot: Option<Pilot>,
+    autoplay: Option<Autoplay>,
     inbox: Inbox,
     outbox: Outbox,
     events: Events,
@@ -42,7 +44,7 @@ pub struct Client {
     /// Whether `play` began on this connection. An earlier one is still drawn, but must not speak.
     play_is_current: bool,
     held: BTreeMap<Seat, PackedInput>,
-    unanswered: VecDeque<(u64, Request)>,
+    unanswered: VecDeque<Unanswered>,
     last_request: u64,
     closed: Option<Reason>,
 }
@@ -54,7 +56,7 @@ impl Client {
             join,
             game: None,
             tuning: Tuning { draws: true, input_rate: 30, input_delay: 0 },
-            pilot: None,
+            autoplay: None,
             inbox: Inbox::default(),
             outbox: Outbox::default(),
             events: Events::default(),
@@ -102,9 +104,11 @@ impl Client {
         self
     }
 
-    /// Lets the game's synthetic player play the first seat and accept rematches. It needs the game's rules.
+    /// Lets a synthetic player play the first seat and accept rematches. In real time that is the game's
+    /// bot, which needs the game's rules. In turns it sends, once a second, a random string from the
+    /// `legal` array of its view.
     pub fn autoplay(mut self, seed: Seed) -> Self {
-        self.pilot = Some(Pilot::new(seed));
+        self.autoplay = Some(Autoplay::new(seed));
         self
     }
 
@@ -115,10 +119,12 @@ impl Client {
 
     /// Does what is due at `now`: makes ticks of input, predicts, rolls back, and queues a packet.
     pub fn advance(&mut self, now: Timestamp) {
-        let Some(play) = self.play.as_mut().filter(|_| self.closed.is_none()) else { return };
-        let Some(commands) =
-            fenced(|| play.advance(now, self.pilot.as_mut(), &mut self.outbox, &mut self.events))
-        else {
+        if self.closed.is_some() {
+            return;
+        }
+        let Some(play) = &mut self.play else { return self.autoplay_turn(now) };
+        let pilot = self.autoplay.as_mut().map(|autoplay| &mut autoplay.pilot);
+        let Ok(commands) = fenced(|| play.advance(now, pilot, &mut self.outbox, &mut self.events)) else {
             self.play = None;
             return self.close(game_fault());
         };
@@ -126,13 +132,17 @@ impl Client {
             self.outbox.datagrams.clear();
         }
         for (tick, json) in commands {
-            let _ = self.seat().map(|seat| self.command_at(seat, tick, json));
+            let _ = self.seat().map(|seat| self.command_at(now, seat, tick, json));
         }
     }
 
     /// The latest time at which to call [`Self::advance`], for a client that has no frames to draw.
     pub fn next_wake(&self, now: Timestamp) -> Option<Timestamp> {
-        self.play.as_ref().filter(|_| self.closed.is_none()).map(|play| play.next_wake(now))
+        match &self.play {
+            _ if self.closed.is_some() => None,
+            Some(play) => Some(play.next_wake(now)),
+            None => self.autoplay.as_ref()?.next_wake(),
+        }
     }
 
     /// What the transport is to send.
@@ -162,7 +172,7 @@ impl Client {
     /// Advances to `now` and returns what to draw; `None` outside a real-time match.
     pub fn scene(&mut self, now: Timestamp) -> Option<&Scene> {
         self.advance(now);
-        if fenced(|| self.play.iter_mut().for_each(|play| play.draw(now))).is_none() {
+        if fenced(|| self.play.iter_mut().for_each(|play| play.draw(now))).is_err() {
             self.play = None;
             self.close(game_fault());
         }
@@ -171,7 +181,7 @@ impl Client {
 
     /// The server's newest state that the client has, by id, without prediction or interpolation.
     pub fn newest(&self) -> Option<(Tick, Entities)> {
-        fenced(|| self.play.as_ref()?.newest())?
+        fenced(|| self.play.as_ref()?.newest()).ok()?
     }
 
     /// In `inputs` sync, the world as far as the server has confirmed it.
@@ -239,11 +249,7 @@ impl Client {
     }
 }
 
-/// Runs the game's code on a state from the server, which may be one that the game could never reach.
-fn fenced<T>(run: impl FnOnce() -> T) -> Option<T> {
-    std::panic::catch_unwind(std::panic::AssertUnwindSafe(run)).ok()
-}
-
+/// The game's code runs on states from the server, which may be ones that the game could never reach.
 fn game_fault() -> Reason {
     Code::GAME_FAULT.because("the game panicked on this client")
 }

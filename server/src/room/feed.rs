@@ -139,15 +139,7 @@ impl Feed {
     /// Asks the game what the holder of `seats` may see and cares about. Says whether that has a focus.
     pub fn look(&mut self, seats: &[Seat], world: &World) -> bool {
         let Body::Snapshots { viewer, .. } = &mut self.body else { return false };
-        viewer.seats.clear();
-        viewer.seats.extend(seats);
-        viewer.teams.clear();
-        viewer.teams.extend(seats.iter().filter_map(|&seat| world.team(seat)));
-        viewer.foci.clear();
-        viewer.foci.extend(seats.iter().filter_map(|&seat| world.focus(seat)));
-        if viewer.foci.len() < seats.len() {
-            viewer.foci.clear();
-        }
+        world.look(seats, viewer);
         !viewer.foci.is_empty()
     }
 
