@@ -8,5 +8,11 @@ use tickwire_sim::Games;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    tickwire::run(Games::new().with::<tickwire_drones::Drones>().with::<tickwire_fruit::FruitMerge>())
+    tickwire::run(
+        Games::new()
+            .with::<tickwire_drones::Drones>()
+            .with::<tickwire_fruit::FruitMerge>()
+            .with::<tickwire_board::TicTacToe>()
+            .with::<tickwire_board::Gomoku>(),
+    )
 }

@@ -1,0 +1,32 @@
+//! A room's options: the engine's, with the game's own beside them.
+
+use serde::{Deserialize, Serialize};
+use tickwire_sim::check_options;
+
+/// The options of a room whose game has the options `O`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Config<O> {
+    /// Each seat's time for the whole game; 0 for no clocks.
+    pub clock_seconds: f32,
+    /// Added to a seat's time whenever its move passes the turn on.
+    pub increment_seconds: f32,
+    /// The game's own options.
+    #[serde(flatten)]
+    pub game: O,
+}
+
+impl<O: Default> Default for Config<O> {
+    fn default() -> Self {
+        Self { clock_seconds: 600.0, increment_seconds: 0.0, game: O::default() }
+    }
+}
+
+impl<O> Config<O> {
+    pub(crate) fn check(&self) -> Result<(), String> {
+        check_options([
+            ("clock_seconds", self.clock_seconds, 0.0..=604_800.0),
+            ("increment_seconds", self.increment_seconds, 0.0..=86_400.0),
+        ])
+    }
+}

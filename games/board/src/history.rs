@@ -1,0 +1,75 @@
+//! The position and the moves that led to it. Undo replays moves, so only two positions are kept.
+
+use serde::{Deserialize, Serialize};
+use tickwire_sim::Rng;
+
+use crate::{Position, Side};
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(bound = "")]
+pub(crate) struct History<P: Position> {
+    position: P,
+    moves: Vec<(Side, P::Move)>,
+    /// The earliest position that an undo can reach, and its ply.
+    floor: (P, usize),
+}
+
+impl<P: Position> History<P> {
+    pub fn new(position: P) -> Self {
+        Self { floor: (position.clone(), 0), position, moves: Vec::new() }
+    }
+
+    pub fn position(&self) -> &P {
+        &self.position
+    }
+
+    pub fn moves(&self) -> &[(Side, P::Move)] {
+        &self.moves
+    }
+
+    pub fn legal(&self) -> Vec<P::Move> {
+        let mut moves = Vec::new();
+        self.position.moves(&mut moves);
+        moves
+    }
+
+    pub fn play(&mut self, chosen: P::Move, rng: &mut Rng) {
+        let revealed = self.position.reveal(chosen, rng);
+        let played = revealed.unwrap_or(chosen);
+        self.moves.push((self.position.turn(), played));
+        self.position.play(played);
+        if revealed.is_some() {
+            self.raise_floor();
+        }
+    }
+
+    pub fn retire(&mut self, side: Side) {
+        self.position.retire(side);
+        self.raise_floor();
+    }
+
+    fn raise_floor(&mut self) {
+        self.floor = (self.position.clone(), self.moves.len());
+    }
+
+    /// The ply at which `side` made its last move, if the game can go back there.
+    pub fn undo_target(&self, side: Side) -> Result<usize, &'static str> {
+        match self.moves.iter().rposition(|&(mover, _)| mover == side) {
+            None => Err("you have no move to take back"),
+            Some(ply) if ply < self.floor.1 => {
+                Err("an undo cannot go back across a roll, flip, draw or forfeit")
+            }
+            Some(ply) => Ok(ply),
+        }
+    }
+
+    /// Takes back `side`'s last move and all that followed it.
+    pub fn undo(&mut self, side: Side) {
+        let Ok(ply) = self.undo_target(side) else { return };
+        self.moves.truncate(ply);
+        self.position.clone_from(&self.floor.0);
+        for &(_, played) in &self.moves[self.floor.1..] {
+            self.position.play(played);
+        }
+    }
+}

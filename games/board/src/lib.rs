@@ -1,0 +1,27 @@
+//! The turn engine and its games. Write a game's rules as a [`Position`], and [`Engine`] makes it a
+//! [`Game`](tickwire_sim::Game) with seats, clocks, undo, draw offers and views.
+
+mod clocks;
+mod command;
+mod config;
+mod engine;
+pub mod gomoku;
+mod grid;
+mod history;
+mod offers;
+mod perft;
+mod position;
+mod seating;
+pub mod tictactoe;
+
+pub use command::{ILLEGAL_MOVE, NOT_YOUR_TURN};
+pub use config::Config;
+pub use engine::Engine;
+pub use grid::Point;
+pub use perft::perft;
+pub use position::{Ending, Position, Side};
+
+/// The game `tictactoe`.
+pub type TicTacToe = Engine<tictactoe::Board>;
+/// The game `gomoku`.
+pub type Gomoku = Engine<gomoku::Board>;

@@ -1,0 +1,11 @@
+//! The turn engine and its games, played through a `World`.
+
+mod clocks;
+mod gomoku;
+mod offers;
+mod race;
+mod random;
+mod seats;
+mod table;
+mod tictactoe;
+mod turns;
