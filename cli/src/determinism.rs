@@ -7,6 +7,8 @@ use clap::{Args, value_parser};
 use serde_json::json;
 use tickwire_sim::{Code, Games, SyncMode, Tick};
 use tickwire_sim_tests::{Determinism, Scenario, Verdict};
+use tracing::Level;
+use tracing::subscriber::{NoSubscriber, set_default};
 
 use crate::exit::wrong_call;
 use crate::flags::{GameOptions, LinkFlags};
@@ -20,7 +22,7 @@ pub struct Flags {
     /// The game to test [default: the first]
     #[arg(long)]
     game: Option<String>,
-    /// The ticks to compare
+    /// The ticks to compare; in a turn-based game, the steps
     #[arg(long, default_value = "3600", value_parser = value_parser!(u64).range(1..=1 << 32))]
     ticks: u64,
     /// The seed of the matches, the links and the players
@@ -36,7 +38,7 @@ pub struct Flags {
     link: LinkFlags,
     #[command(flatten)]
     options: GameOptions,
-    /// Flip the lowest bit of one body's position in one peer on this tick
+    /// Flip the lowest bit of one body's position in one peer on this tick, or turn-based step
     #[arg(long, value_name = "TICK", value_parser = value_parser!(u64).range(1..))]
     inject_fault: Option<u64>,
     /// Write the first match to this file
@@ -78,7 +80,11 @@ pub fn run(games: &Games, flags: Flags) -> Result<()> {
     if flags.record.is_some() {
         test = test.record();
     }
-    let verdict = test.run().map_err(|reason| {
+    // The simulated server would log each of hundreds of matches, and the verdict holds its faults.
+    let quiet = (!tracing::enabled!(Level::DEBUG)).then(|| set_default(NoSubscriber::new()));
+    let outcome = test.run();
+    drop(quiet);
+    let verdict = outcome.map_err(|reason| {
         if reason.code == Code::BAD_REQUEST { wrong_call(reason.message) } else { reason.into() }
     })?;
     if let Some(path) = &flags.record {

@@ -60,6 +60,9 @@ pub struct Verdict {
 
 /// A determinism test. Two synthetic players play the scenario; beside each runs a peer that
 /// simulates the server's log at that player's frame rate, the second through saves and loads.
+///
+/// A turn-based game gets as many players as it needs to start, and wherever a number of ticks is
+/// asked for or given, it counts that game's steps.
 #[derive(Clone, Debug)]
 pub struct Determinism {
     scenario: Scenario,
@@ -105,10 +108,8 @@ impl Determinism {
     pub fn run(&self) -> Result<Verdict, Reason> {
         let Scenario { game, ref options, sync, .. } = self.scenario;
         let rules = Rules::for_room(game, options.clone(), sync)?;
-        if rules.sync(sync)?.is_none() {
-            return Err(Code::BAD_REQUEST
-                .because(format!("{} is turn-based, and has no ticks to compare", game.name())));
-        }
+        // Nobody can take a turn for an empty seat.
+        let players = if rules.sync(sync)?.is_none() { rules.players_to_start().max(2) } else { 2 };
         let scenario = self.scenario.clone().autoplay().server(|config| {
             config.rooms.checksum_seconds = Seconds(Duration::ZERO);
             // The state of every tick must be there to be looked at.
@@ -118,9 +119,13 @@ impl Determinism {
             config.recording.part_seconds = Seconds(Duration::from_secs(1 << 30));
         });
         let mut network = Network::new(scenario.clone());
-        for (index, fps) in self.fps.into_iter().enumerate() {
+        for (index, fps) in self.fps.into_iter().cycle().take(players.into()).enumerate() {
             let mut join = scenario.join(&format!("player{index}"));
             join.spectate = index >= rules.schema().seats().into();
+            if join.spectate {
+                // A spectator cannot open the room. If the player fails to, the run says why.
+                network.run_until(Duration::from_secs(60), |network| network.host().rooms().next().is_some());
+            }
             let client = Client::new(join)
                 .with_game_type(game)
                 .autoplay((scenario.seed.rotate_left(32) ^ index as u64).into());
@@ -195,15 +200,20 @@ impl Run {
             });
             self.read_log()?;
             for (index, now) in frames {
-                self.followers[index].frame(Some(now)).map_err(|failure| self.explain(index, failure))?;
+                if let Some(follower) = self.followers.get_mut(index) {
+                    follower.frame(Some(now)).map_err(|failure| self.explain(index, failure))?;
+                }
                 self.check_client(index)?;
             }
             if self.left < left {
                 progressed_at = self.network.now();
             } else if self.network.now() - progressed_at > Duration::from_secs(60) {
-                return Err(Stop::Failed(
-                    Code::TIMEOUT.because("no tick was played for a minute; the link may lose too much"),
-                ));
+                let why = if self.truth.back().is_some_and(|world| world.rules().is_turn_based()) {
+                    "nobody moved for a minute; no view lists a move in `legal`, or the link loses too much"
+                } else {
+                    "no tick was played for a minute; the link may lose too much"
+                };
+                return Err(Stop::Failed(Code::TIMEOUT.because(why)));
             }
         }
         (0..2).try_for_each(|index| {
@@ -225,7 +235,8 @@ impl Run {
         for record in self.network.take_records() {
             match record {
                 Record::Begin(_, header) => {
-                    seed = Some(header.seed);
+                    // A later part goes on with the same match.
+                    seed = (header.part == 1).then_some(header.seed);
                     self.writer = std::mem::take(&mut self.records)
                         .then(|| Writer::begin(&header, &mut self.verdict.file));
                 }
@@ -283,9 +294,10 @@ impl Run {
         match failure {
             Failure::Differs => self.compare(peer, self.followers[peer].world.as_ref()),
             Failure::Keyframe(error) => Stop::Failed(Code::GAME_FAULT.because(error.to_string())),
-            Failure::NothingToFlip => Stop::Failed(
-                Code::BAD_REQUEST.because("the state has no position to flip at the tick of the fault"),
-            ),
+            Failure::NothingToFlip => Stop::Failed(Code::BAD_REQUEST.because(format!(
+                "there is nothing to flip: at the fault, the state of {} has no body and no f32",
+                self.network.scenario().game.name()
+            ))),
         }
     }
 
@@ -354,7 +366,8 @@ fn misplaced(truth: Option<&Entity>, decoded: Option<&Entity>) -> Vec<Difference
 
 /// Tests that a game is deterministic: two peers at different frame rates on a lossy link, one through
 /// saves and loads and one rolled back on every tick, in each sync mode that the game allows. The
-/// game's [`bot`](Game::bot) plays, so write one that does all that a player can.
+/// game's [`bot`](Game::bot) plays, so write one that does all that a player can. In a turn-based game
+/// the players pick from the `legal` arrays of their views.
 ///
 /// # Panics
 /// If a peer differs from the server. The message names the tick, the entity and the field.
@@ -362,15 +375,19 @@ pub fn check<G: Game>() {
     for mode in [SyncMode::Snapshots, SyncMode::Inputs] {
         let scenario = Scenario::new::<G>().sync(mode).link(Link::rtt_ms(100).jitter_ms(20).loss(0.05));
         let rules = Rules::for_room(scenario.game, scenario.options.clone(), Some(mode));
+        let how = match &rules {
+            Ok(rules) if rules.is_turn_based() => String::new(),
+            _ => format!(" in {mode} sync"),
+        };
         if mode == SyncMode::Inputs && rules.is_ok_and(|rules| rules.sync(Some(mode)).is_err()) {
             continue;
         }
         match Determinism::new(scenario).ticks(1800).forced_rollback(4).run() {
             Ok(Verdict { divergence: None, .. }) => {}
             Ok(Verdict { divergence: Some(divergence), .. }) => {
-                panic!("{} is not deterministic in {mode} sync: {divergence}", G::NAME)
+                panic!("{} is not deterministic{how}: {divergence}", G::NAME)
             }
-            Err(reason) => panic!("{} could not be tested in {mode} sync: {}", G::NAME, reason.message),
+            Err(reason) => panic!("{} could not be tested{how}: {}", G::NAME, reason.message),
         }
     }
 }

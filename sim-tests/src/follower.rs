@@ -17,8 +17,9 @@ pub(crate) enum Logged {
 pub(crate) struct Ordeal {
     /// It saves and loads itself after every this many steps.
     pub reload_every: Option<u64>,
-    /// On every tick it goes back this many ticks and simulates them again.
+    /// On every step it goes back this many steps and simulates them again.
     pub rollback: usize,
+    /// In a turn-based game, the number of a step.
     pub fault_at: Option<Tick>,
 }
 
@@ -34,7 +35,7 @@ pub(crate) struct Follower {
     pub log: VecDeque<Logged>,
     pub world: Option<World>,
     clock: Option<TickClock>,
-    /// The state `recent.len()` ticks ago, and the frames since.
+    /// The state `recent.len()` steps ago, and the frames since.
     past: Option<World>,
     recent: VecDeque<(Tick, Vec<Entry>)>,
     pub compared: u64,
@@ -65,7 +66,8 @@ impl Follower {
             // A slow clock must not leave it further behind than the server's states are kept.
             let is_behind = self.log.len() > usize::from(rate.0);
             let is_due = |next: &mut Logged| match (next, now) {
-                (Logged::Step { tick, .. }, Some(now)) => {
+                // Turns keep no pace: they are stepped as they come.
+                (Logged::Step { tick, .. }, Some(now)) if !self.rules.is_turn_based() => {
                     is_behind || self.clock.get_or_insert(TickClock::new(rate, *tick, now)).due(now) >= *tick
                 }
                 _ => true,
@@ -85,8 +87,8 @@ impl Follower {
     fn step(&mut self, tick: Tick, entries: Vec<Entry>, checksum: u64) -> Result<(), Failure> {
         let (Some(world), Some(past)) = (&mut self.world, &mut self.past) else { return Ok(()) };
         if self.ordeal.rollback > 0 {
-            if let Some((tick, entries)) =
-                self.recent.pop_front_if(|(oldest, _)| tick.since(*oldest) > self.ordeal.rollback as u64)
+            if self.recent.len() > self.ordeal.rollback
+                && let Some((tick, entries)) = self.recent.pop_front()
             {
                 past.step(tick, &entries);
             }
@@ -97,7 +99,8 @@ impl Follower {
             self.recent.push_back((tick, entries.clone()));
         }
         world.step(tick, &entries);
-        if self.ordeal.fault_at.take_if(|at| *at <= tick).is_some() && !world.inject_fault() {
+        let reached = if self.rules.is_turn_based() { Tick(self.compared + 1) } else { tick };
+        if self.ordeal.fault_at.take_if(|at| *at <= reached).is_some() && !world.inject_fault() {
             return Err(Failure::NothingToFlip);
         }
         self.compared += 1;

@@ -135,9 +135,13 @@ impl Player {
                 tally.traffic.input_latency.record(latency);
             }
         }
-        let stats = self.dialer.client().stats();
+        let client = self.dialer.client();
+        let stats = client.stats();
         if stats.updates > self.tallied.updates {
-            tally.traffic.interpolation_delay.record(stats.interpolation_delay);
+            match client.start().and_then(|start| start.sync) {
+                Some(_) => tally.traffic.interpolation_delay.record(stats.interpolation_delay),
+                None => tally.attendance.turn_based = true,
+            }
         }
         tally.traffic.updates += stats.updates - self.tallied.updates;
         tally.attendance.decode_errors += stats.decode_errors - self.tallied.decode_errors;

@@ -35,6 +35,8 @@ pub struct Report {
     first_drop: Option<Reason>,
     #[serde(skip)]
     longest_stall: Duration,
+    #[serde(skip)]
+    turn_based: bool,
 }
 
 #[derive(Serialize)]
@@ -109,13 +111,19 @@ impl Report {
             }),
             first_drop: attendance.first_drop.clone(),
             longest_stall: traffic.lateness.longest(),
+            turn_based: attendance.turn_based,
         }
     }
 
     pub fn rows(&self) -> Vec<(&'static str, String)> {
+        let [updates, ticks, tick_time] = if self.turn_based {
+            ["views", "steps", "step time"]
+        } else {
+            ["snapshots", "ticks", "tick time"]
+        };
         let mut rows = vec![
             ("clients", format!("{} joined, {} dropped", self.clients_joined, self.clients_dropped)),
-            ("snapshots", format!("{:.1} a second per client", self.snapshots_per_second)),
+            (updates, format!("{:.1} a second per client", self.snapshots_per_second)),
             ("down", format!("{:.2} kB/s per client", self.down_bytes_per_second / 1e3)),
             ("up", format!("{:.2} kB/s per client", self.up_bytes_per_second / 1e3)),
             ("input latency", self.input_latency_ms.to_string()),
@@ -128,8 +136,8 @@ impl Report {
             rows.extend([
                 ("server CPU", format!("{:.0} µs per client-second", server.server_cpu_us_per_client_second)),
                 ("server memory", format!("{:.1} MB", server.server_rss_bytes as f64 / 1e6)),
-                ("ticks", format!("{:.1} a second per room", server.server_ticks_per_second)),
-                ("tick time", server.tick_ms.to_string()),
+                (ticks, format!("{:.1} a second per room", server.server_ticks_per_second)),
+                (tick_time, server.tick_ms.to_string()),
                 ("late inputs", server.late_inputs.to_string()),
             ]);
         }

@@ -17,6 +17,8 @@ pub struct Attendance {
     pub first_drop: Option<Reason>,
     pub decode_errors: u64,
     pub desyncs: u64,
+    /// Whether the updates are views.
+    pub turn_based: bool,
 }
 
 /// Sums over all players, for one stretch of time.

@@ -65,3 +65,13 @@ fn dropped_clients_fail_the_run() {
     let exit = load.finish();
     assert!(exit.code == Some(1) && exit.stderr.contains("shutdown"), "{exit:?}");
 }
+
+#[test]
+fn a_load_test_of_a_turn_based_game_counts_views_and_times_answers() {
+    let run =
+        Process::run(&mut tickwire("loadtest --game tictactoe --clients 6 --rtt-ms 40 --seconds 4 --json"));
+    let report = report(&run, 6);
+    assert!(report["snapshots_per_second"].as_f64() > Some(0.0), "{report}");
+    assert!(report["input_latency_ms"]["p50"].as_f64() >= Some(40.0), "{report}");
+    assert_eq!(report["interpolation_delay_ms"], Value::Null);
+}

@@ -1,5 +1,7 @@
 //! Stories of servers and clients on the virtual network.
 
+mod closing;
+mod deaf;
 mod determinism;
 mod inputs;
 mod links;
@@ -9,6 +11,7 @@ mod replication;
 mod rollback;
 mod rooms;
 mod sessions;
+mod turns;
 
 use std::time::Duration;
 
