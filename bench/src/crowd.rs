@@ -7,7 +7,7 @@ use crate::loadtest::{self, ROOM_SIZE, Run};
 use crate::table::{Target, heading, median, row};
 
 /// 60, less the ticks that the edges of a short measured time can cut off.
-const FULL_TICK_RATE: f64 = 59.5;
+pub const FULL_TICK_RATE: f64 = 59.5;
 
 pub fn run(&Settings { clients, seconds, runs, .. }: &Settings) -> Result<()> {
     let (clients, cpu) = (2 * clients, |run: &Run| run.server_cpu_us_per_client_second);

@@ -1,11 +1,11 @@
 //! One run of `tickwire loadtest`, with the binary that was built beside this one.
 
-use std::env::consts::EXE_SUFFIX;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 use anyhow::{Context, Result};
 use serde::Deserialize;
 
+use crate::server::tickwire;
 use crate::table::{Target, row};
 
 pub const ROOM_SIZE: u16 = 64;
@@ -41,8 +41,8 @@ pub struct Resident {
 
 /// A run that fails its own checks still has figures. It says why on stderr, and counts in [`soundness`].
 pub fn run(clients: u16, room_size: u16, seconds: u32, more_flags: &[&str]) -> Result<Run> {
-    let program = std::env::current_exe()?.with_file_name(format!("tickwire{EXE_SUFFIX}"));
-    let output = Command::new(&program)
+    let mut command = tickwire()?;
+    let output = command
         .args(["loadtest", "--json", "--log-level", "warn"])
         .args([
             format!("--clients={clients}"),
@@ -52,7 +52,7 @@ pub fn run(clients: u16, room_size: u16, seconds: u32, more_flags: &[&str]) -> R
         .args(more_flags)
         .stderr(Stdio::inherit())
         .output()
-        .with_context(|| format!("cannot run {}", program.display()))?;
+        .with_context(|| format!("cannot run {:?}", command.get_program()))?;
     let run: Run = serde_json::from_slice(&output.stdout).context("the load test gave no full report")?;
     Ok(Run { passed: output.status.success() && run.decode_errors == 0, ..run })
 }

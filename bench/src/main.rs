@@ -1,18 +1,27 @@
 //! Tickwire's benchmarks. Each case prints its figures beside their targets.
 
+mod abuse;
 mod baseline;
+mod bystanders;
+mod churn;
 mod cpu;
 mod crowd;
+mod fleet;
+mod idle;
 mod loadtest;
 mod lossy;
 mod memory;
 mod methods;
 mod netcode;
 mod rollback;
+mod rush;
 mod seeds;
+mod server;
 mod table;
 
 use std::process::ExitCode;
+use std::thread::ScopedJoinHandle;
+use std::time::Duration;
 
 use anyhow::Result;
 use clap::builder::PossibleValuesParser;
@@ -32,6 +41,10 @@ const CASES: &[(&str, Case)] = &[
     ("rollback", rollback::run),
     ("methods", methods::run),
     ("seeds", seeds::run),
+    ("idle", idle::run),
+    ("abuse", abuse::run),
+    ("rush", rush::run),
+    ("churn", churn::run),
     ("memory", memory::run),
 ];
 
@@ -56,9 +69,36 @@ struct Settings {
     /// The matches of each game in the seeds case
     #[arg(long, default_value = "200", value_parser = value_parser!(u64).range(1..))]
     seeds: u64,
+    /// Multiplies the rooms, clients and joins of the idle, abuse, rush and churn cases
+    #[arg(long, default_value = "1", value_parser = scale)]
+    scale: f64,
     /// Be the baseline's child process
     #[arg(long, hide = true)]
     baseline_server: bool,
+}
+
+fn scale(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|scale| (0.001..=2.0).contains(scale)).ok_or("give a number from 0.001 to 2")
+}
+
+impl Settings {
+    fn span(&self) -> Duration {
+        Duration::from_secs(self.seconds.into())
+    }
+
+    fn scaled(&self, count: usize) -> usize {
+        (count as f64 * self.scale).ceil() as usize
+    }
+
+    /// The end of a heading, so that a trial's figures are not taken for the real ones.
+    fn scale_note(&self) -> String {
+        if self.scale == 1.0 { String::new() } else { format!(" (at scale {})", self.scale) }
+    }
+}
+
+/// Waits for a thread, and passes its panic on.
+fn outcome<T>(thread: ScopedJoinHandle<'_, T>) -> T {
+    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
 fn main() -> ExitCode {

@@ -7,7 +7,7 @@ use crate::loadtest::{self, ROOM_SIZE};
 use crate::table::{Target, heading, row};
 
 /// Growth in percent that still counts as flat: an allocator's high-water mark creeps.
-const FLAT: f64 = 5.0;
+pub const FLAT: f64 = 5.0;
 
 pub fn run(&Settings { clients, seconds, minutes, .. }: &Settings) -> Result<()> {
     let few = clients / 4;

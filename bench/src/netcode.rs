@@ -4,17 +4,25 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow};
-use tickwire_client_core::{Event, Sample};
+use tickwire_client_core::{Event, GameEvent, Sample, Status};
 use tickwire_drones::{self as drones, Controls, Drones};
 use tickwire_sim::rapier2d::prelude::Vector;
 use tickwire_sim::{Entities, EntityId, Rng, Seat, Tick, Timestamp};
-use tickwire_sim_tests::{Determinism, Link, Scenario, Turn};
+use tickwire_sim_tests::{Determinism, Link, Network, Scenario, Turn};
 
 use crate::Settings;
 use crate::table::{Target, heading, percentile, row};
 
 pub const fn secs(seconds: u64) -> Duration {
     Duration::from_secs(seconds)
+}
+
+/// Takes a client's events, and keeps those of the game that are known to have happened.
+pub fn confirmed(network: &mut Network, index: usize) -> impl Iterator<Item = GameEvent> + use<> {
+    network.take_events(index).into_iter().filter_map(|event| match event {
+        Event::Game(event) if matches!(event.status, Status::Confirmed { .. }) => Some(event),
+        _ => None,
+    })
 }
 
 fn full_room(seats: u16) -> Scenario {
@@ -162,11 +170,7 @@ fn shots() {
     network.run(secs(1));
     let (mut seen, mut judged, mut damaging) = (0_u32, 0_u32, 0_u32);
     for (index, screen) in screens {
-        let game_events = network
-            .take_events(index)
-            .into_iter()
-            .filter_map(|event| if let Event::Game(event) = event { Some(event) } else { None });
-        let hits: Vec<_> = game_events
+        let hits: Vec<_> = confirmed(&mut network, index)
             .filter_map(|event| Some((event.tick, event.parse::<drones::Event>().ok()?)))
             .collect();
         for (seen_at, id, target) in screen.hits {

@@ -4,7 +4,7 @@ use std::hint::black_box;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
-use tickwire_client_core::{Client, Event, GameEvent, Status};
+use tickwire_client_core::Client;
 use tickwire_drones::{Controls, Drones};
 use tickwire_fruit::{self as fruit, FruitMerge};
 use tickwire_server::Record;
@@ -14,7 +14,7 @@ use tickwire_sim::{Audience, Rng, Seat, SyncMode, World};
 use tickwire_sim_tests::{Link, Network, Scenario, Turn};
 
 use crate::Settings;
-use crate::netcode::secs;
+use crate::netcode::{confirmed, secs};
 use crate::table::{Target, heading, median, percentile, row};
 
 pub fn run(_: &Settings) -> Result<()> {
@@ -50,13 +50,6 @@ fn bytes_down(mode: SyncMode) -> (f64, f64) {
         }
     }
     (rates.iter().sum::<f64>() / rates.len() as f64, percentile(rates, 1.0))
-}
-
-fn confirmed(network: &mut Network, index: usize) -> impl Iterator<Item = GameEvent> + use<> {
-    network.take_events(index).into_iter().filter_map(|event| match event {
-        Event::Game(event) if matches!(event.status, Status::Confirmed { .. }) => Some(event),
-        _ => None,
-    })
 }
 
 fn own_drops() {

@@ -4,13 +4,14 @@ mod clients;
 mod server;
 
 use std::io::{BufRead, BufReader, Write};
-use std::process::{Child, Command, Stdio};
+use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 
 use self::clients::Clients;
 pub use self::server::serve;
+use crate::server::Process;
 
 const RATE: u32 = 30;
 const PERIOD: Duration = Duration::from_nanos(1_000_000_000 / RATE as u64);
@@ -22,8 +23,9 @@ const MIN_DELIVERED: f64 = 0.9;
 pub fn cpu_us_per_client_second(count: u16, span: Duration) -> Result<f64> {
     rlimit::increase_nofile_limit(u64::from(count) + 64)?;
     let mut command = Command::new(std::env::current_exe()?);
-    let mut server =
-        Server(command.arg("--baseline-server").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?);
+    let mut server = Server(Process(
+        command.arg("--baseline-server").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?,
+    ));
     let mut clients = Clients::connect(server.read_line()?.parse()?, count)?;
 
     let (cpu_before, began) = (server.cpu()?, Instant::now());
@@ -39,24 +41,17 @@ pub fn cpu_us_per_client_second(count: u16, span: Duration) -> Result<f64> {
 }
 
 /// The child process that runs [`serve`].
-struct Server(Child);
+struct Server(Process);
 
 impl Server {
     /// The child never has more than one line under way, so a reader for each loses nothing.
     fn read_line(&mut self) -> Result<String> {
-        let line = self.0.stdout.as_mut().and_then(|stdout| BufReader::new(stdout).lines().next());
+        let line = self.0.0.stdout.as_mut().and_then(|stdout| BufReader::new(stdout).lines().next());
         Ok(line.context("the baseline server has ended")??)
     }
 
     fn cpu(&mut self) -> Result<Duration> {
-        self.0.stdin.as_mut().context("the baseline server has no stdin")?.write_all(b"\n")?;
+        self.0.0.stdin.as_mut().context("the baseline server has no stdin")?.write_all(b"\n")?;
         Ok(Duration::from_nanos(self.read_line()?.parse()?))
-    }
-}
-
-impl Drop for Server {
-    fn drop(&mut self) {
-        let _ = self.0.kill();
-        let _ = self.0.wait();
     }
 }
