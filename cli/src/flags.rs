@@ -1,10 +1,14 @@
 //! Flags and values that several commands take.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
+use anyhow::Result;
 use clap::{Args, value_parser};
 use serde_json::{Map, Value};
-use tickwire_client_core::quic::{ConnectError, KeyPin, Trust};
+use tickwire_client_core::Client;
+use tickwire_client_core::quic::{ConnectError, Connection, KeyPin, Trust};
+use tickwire_server::{Config, Password};
 use tickwire_sim_tests::Link;
 
 use crate::exit::wrong_call;
@@ -25,12 +29,56 @@ impl GameOptions {
     }
 }
 
-fn option(text: &str) -> Result<(String, Value), &'static str> {
+pub fn option(text: &str) -> Result<(String, Value), &'static str> {
     let (key, value) = text
         .split_once('=')
         .filter(|(key, _)| !key.is_empty())
         .ok_or("write it as KEY=VALUE, such as seats=8")?;
     Ok((key.to_owned(), serde_json::from_str(value).unwrap_or_else(|_| value.into())))
+}
+
+#[derive(Args)]
+pub struct ConfigFlags {
+    /// A TOML config file; flags and TICKWIRE_* variables beat it
+    #[arg(long, env = "TICKWIRE_CONFIG", value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// The secret of join tokens; with one, every join needs a token
+    #[arg(long, env = "TICKWIRE_AUTH_SECRET", hide_env_values = true, value_name = "SECRET")]
+    auth_secret: Option<String>,
+}
+
+impl ConfigFlags {
+    pub fn load(self) -> Result<Config> {
+        let mut config =
+            self.config.as_deref().map(Config::load).transpose().map_err(wrong_call)?.unwrap_or_default();
+        config.auth.secret = password("the auth secret", self.auth_secret)?.or(config.auth.secret);
+        Ok(config)
+    }
+}
+
+/// Secrets are checked here, because clap would repeat a bad value in its error.
+pub fn password(what: &str, text: Option<String>) -> Result<Option<Password>> {
+    text.map(|text| text.parse().map_err(|why| wrong_call(format!("{what}: {why}")))).transpose()
+}
+
+/// The server that a client dials.
+#[derive(Args)]
+pub struct ServerFlags {
+    /// The server
+    #[arg(long, env = "TICKWIRE_SERVER", value_name = "HOST:PORT")]
+    pub server: String,
+    /// Verify the server by the key pin that it printed, instead of by the system's roots
+    #[arg(long, env = "TICKWIRE_PIN", value_name = "HASH")]
+    pin: Option<KeyPin>,
+    /// A JWT, where the server asks for one
+    #[arg(long, env = "TICKWIRE_TOKEN", hide_env_values = true, value_name = "JWT")]
+    pub token: Option<String>,
+}
+
+impl ServerFlags {
+    pub fn dial(&self, client: Client) -> Result<Connection> {
+        Connection::open(&self.server, trust(self.pin), client).map_err(blame_server)
+    }
 }
 
 /// A simulated network path. The default is a perfect one; a command with other defaults changes them

@@ -1,6 +1,8 @@
 //! The `tickwire` command as a library: pass your games to [`run`], and your binary can serve them,
 //! play them and load-test them.
 
+#[cfg(feature = "games")]
+mod board;
 mod client;
 mod determinism;
 mod exit;
@@ -9,12 +11,15 @@ mod loadtest;
 mod logging;
 mod output;
 mod replay;
+mod rooms;
 mod serve;
 mod signals;
+mod token;
 
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+use tickwire_server::Hooks;
 use tickwire_sim::Games;
 
 /// Authoritative real-time sync for physics games.
@@ -33,26 +38,42 @@ enum Command {
     Serve(serve::Flags),
     /// Join a room, and speak JSON lines on stdin and stdout
     Client(client::Flags),
+    /// List a server's public rooms
+    Rooms(rooms::Flags),
+    /// Make a join token, for testing
+    Token(token::Flags),
     /// Measure a server under synthetic players
     Loadtest(loadtest::Flags),
     /// Show that two simulated peers agree with a server on every tick
     Determinism(determinism::Flags),
     /// Describe, verify or export a match file
     Replay(replay::Flags),
+    /// Check the rules of the bundled board games
+    #[cfg(feature = "games")]
+    Board(board::Flags),
 }
 
 /// Runs the command that the process's arguments name. Call it from `main`, and return its result.
 pub fn run(games: Games) -> ExitCode {
+    run_with(games, Hooks::new())
+}
+
+/// The same, with callbacks for the joins and results of `serve`.
+pub fn run_with(games: Games, hooks: Hooks) -> ExitCode {
     let Call { command, logging } = match Call::try_parse() {
         Ok(call) => call,
         Err(error) => return exit::after_parsing(&error),
     };
     logging.install();
     exit::after_command(match command {
-        Command::Serve(flags) => serve::run(games, flags),
+        Command::Serve(flags) => serve::run(games, hooks, flags),
+        Command::Rooms(flags) => rooms::run(flags),
+        Command::Token(flags) => token::run(flags),
         Command::Client(flags) => client::run(&games, flags),
         Command::Loadtest(flags) => loadtest::run(&games, flags),
         Command::Determinism(flags) => determinism::run(&games, flags),
         Command::Replay(flags) => replay::run(&games, flags),
+        #[cfg(feature = "games")]
+        Command::Board(flags) => board::run(flags),
     })
 }

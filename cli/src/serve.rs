@@ -6,10 +6,11 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use tickwire_server::{Config, Server};
+use tickwire_server::{Config, Hooks, Server};
 use tickwire_sim::Games;
 
 use crate::exit::wrong_call;
+use crate::flags::{ConfigFlags, password};
 use crate::output;
 
 #[derive(Args)]
@@ -23,9 +24,14 @@ pub struct Flags {
     /// The folder in which the server keeps its keys
     #[arg(long, env = "TICKWIRE_DATA", value_name = "DIR")]
     data: Option<PathBuf>,
-    /// A TOML config file; flags and TICKWIRE_* variables beat it
-    #[arg(long, env = "TICKWIRE_CONFIG", value_name = "FILE")]
-    config: Option<PathBuf>,
+    #[command(flatten)]
+    config: ConfigFlags,
+    /// What callers of the admin port must show; prefer the variable, which other users cannot see
+    #[arg(long, env = "TICKWIRE_ADMIN_TOKEN", hide_env_values = true, value_name = "SECRET")]
+    admin_token: Option<String>,
+    /// The secret that signs webhook calls
+    #[arg(long, env = "TICKWIRE_BACKEND_SECRET", hide_env_values = true, value_name = "SECRET")]
+    backend_secret: Option<String>,
     /// Check the config, print it with every default, and exit
     #[arg(long)]
     check_config: bool,
@@ -45,8 +51,10 @@ pub struct Flags {
 
 impl Flags {
     fn into_config(self) -> Result<Config> {
-        let mut config =
-            self.config.as_deref().map(Config::load).transpose().map_err(wrong_call)?.unwrap_or_default();
+        let mut config = self.config.load()?;
+        config.admin_token = password("the admin token", self.admin_token)?.or(config.admin_token);
+        config.backend.secret =
+            password("the backend secret", self.backend_secret)?.or(config.backend.secret);
         config.listen = self.listen.unwrap_or(config.listen);
         config.admin = self.admin.unwrap_or(config.admin);
         config.data = self.data.unwrap_or(config.data);
@@ -57,7 +65,7 @@ impl Flags {
     }
 }
 
-pub fn run(games: Games, flags: Flags) -> Result<()> {
+pub fn run(games: Games, hooks: Hooks, flags: Flags) -> Result<()> {
     let Flags { check_config, exit_with_stdin, .. } = flags;
     let config = flags.into_config()?;
     config.check(&games).map_err(wrong_call)?;
@@ -71,7 +79,7 @@ pub fn run(games: Games, flags: Flags) -> Result<()> {
         })?;
     }
     let game = games.iter().next().map(|game| game.name());
-    Ok(tickwire_server::serve(games, config, |server| announce(server, game))?)
+    Ok(tickwire_server::serve(games, config, hooks, |server| announce(server, game))?)
 }
 
 fn announce(server: &Server, game: Option<&str>) {

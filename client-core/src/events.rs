@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::de::DeserializeOwned;
 use tickwire_sim::{Reason, Seat, Tick};
 
-use crate::{MatchResult, Sample, Stats};
+use crate::{Listing, MatchResult, Sample, Stats};
 
 const MAX_EVENTS: usize = 1 << 14;
 const MAX_SAMPLES: usize = 256;
@@ -50,6 +50,8 @@ pub enum Event {
     Missed,
     /// The connection is lost, and the client is trying to get its seats back.
     Reconnecting(Reason),
+    /// The answer to [`Client::listing`](crate::Client::listing).
+    Rooms(Arc<[Listing]>),
     /// The client has ended for good.
     Closed(Reason),
 }

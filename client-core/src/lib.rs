@@ -21,4 +21,4 @@ pub use client::{Client, ClientError};
 pub use events::{Event, GameEvent, Status};
 pub use scene::Scene;
 pub use stats::{Sample, Stats};
-pub use tickwire_proto::message::{Join, MatchResult, Player, Resume, Start, SyncMode};
+pub use tickwire_proto::message::{Join, Listing, MatchResult, Player, Resume, Start, SyncMode};

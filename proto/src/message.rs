@@ -52,7 +52,7 @@ pub struct Join {
     pub room: Option<String>,
     /// Watch instead of taking a seat.
     pub spectate: bool,
-    /// For a new room: keep quick match from sending others to it.
+    /// For a new room: keep it out of the room list and of quick match.
     pub private: bool,
     /// For a new room: its sync mode, if not the game's default.
     pub sync: Option<SyncMode>,
@@ -145,6 +145,13 @@ pub enum ClientMessage {
         /// If the client's checksum differed at that tick, its own keyframe (empty if too large).
         mismatch: Option<Vec<u8>>,
     },
+    /// In place of a join: ask for a game's public rooms.
+    ListRooms {
+        /// The game's name.
+        game: String,
+        /// A JWT, where joining needs one.
+        token: Option<String>,
+    },
 }
 
 /// The answer to a [`Join`]; sent again when the connection gains a seat.
@@ -186,7 +193,7 @@ pub struct Start {
     /// The server steps on the ticks that are multiples of this, each time all that are due. An input
     /// is in time if it arrives before the first such tick that is not before its own.
     pub step_interval: u16,
-    /// The server's tick when this was sent.
+    /// The server's tick when this was sent. In a turn-based game the last step may be long before it.
     pub tick: Tick,
 }
 
@@ -236,6 +243,23 @@ pub enum Notice {
     Ended(MatchResult),
 }
 
+/// One room of the public list.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Listing {
+    /// The room's code.
+    pub room: Arc<str>,
+    /// The people who hold a seat.
+    pub players: u16,
+    /// The room's seats.
+    pub seats: u16,
+    /// The clients that only watch.
+    pub spectators: u32,
+    /// Whether a newcomer would get a seat.
+    pub open: bool,
+    /// The game's whole config, as JSON.
+    pub config: Arc<str>,
+}
+
 /// From server to client.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum ServerMessage {
@@ -257,4 +281,8 @@ pub enum ServerMessage {
     View(Option<Seat>, String),
     /// The client was away for longer than the room keeps notices; some are lost.
     NoticesMissed,
+    /// The join has arrived, and its answer will take a moment.
+    Wait,
+    /// The answer to [`ClientMessage::ListRooms`].
+    Rooms(Arc<[Listing]>),
 }

@@ -33,6 +33,12 @@ codes! {
     UNAUTHORIZED = "unauthorized",
     /// The room does not exist and the request cannot create it.
     NO_SUCH_ROOM = "no_such_room",
+    /// The backend asked for a new room under a code that is in use.
+    ROOM_EXISTS = "room_exists",
+    /// Nobody in the room has that name.
+    NO_SUCH_PLAYER = "no_such_player",
+    /// Something that the server depends on did not answer. A later attempt may work.
+    TRY_AGAIN = "try_again",
     /// The resume token's seat is no longer held.
     RESUME_FAILED = "resume_failed",
     /// The command is not one that the game understands, or cannot be played now.
@@ -71,6 +77,12 @@ impl Code {
         Self(Cow::Borrowed(text))
     }
 
+    /// The code with this text, if that is a short word in `snake_case`.
+    pub fn parse(text: &str) -> Option<Self> {
+        let is_letter = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'_';
+        ((1..=64).contains(&text.len()) && text.bytes().all(is_letter)).then(|| Self(text.to_owned().into()))
+    }
+
     /// The code's text.
     pub fn as_str(&self) -> &str {
         &self.0
@@ -102,11 +114,9 @@ impl Reason {
     /// Reads the `code: message` form that [`fmt::Display`] writes. A connection's close reason has
     /// this form in every protocol version, so peers of different versions can still explain.
     pub fn parse(text: &str) -> Self {
-        let is_code = |code: &str| code.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_');
-        match text.split_once(": ") {
-            Some((code, message)) if is_code(code) => Code(code.to_owned().into()).because(message),
-            _ => Code::TRANSPORT.because(text),
-        }
+        let coded =
+            text.split_once(": ").and_then(|(code, message)| Some(Code::parse(code)?.because(message)));
+        coded.unwrap_or_else(|| Code::TRANSPORT.because(text))
     }
 }
 

@@ -1,22 +1,28 @@
 //! Writes the rooms' records to match files, on a thread of its own, and keeps their total size bounded.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::{self, SyncSender};
+use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
 use std::thread::{self, JoinHandle};
-use std::time::SystemTime;
+use std::time::{Duration, Instant, SystemTime};
 
 use metrics::Counter;
 use tickwire_sim::log::{Block, Writer};
 
-use crate::{MatchId, Record};
+use crate::backend::Postbox;
+use crate::data::sync_name;
+use crate::{MatchId, MatchReport, Record};
 
 /// How many batches may wait for the disk: a minute's worth.
 const MAX_BATCHES: usize = 600;
 /// A file takes at least one disk block, however short it is.
 const BLOCK: u64 = 4096;
+/// A file that could not be written is tried again after this long.
+const RETRY: Duration = Duration::from_secs(1);
+/// The most bytes that wait in memory for a failing disk.
+const MAX_UNWRITTEN: usize = 256 << 20;
 const KEPT: &str = "desync";
 
 struct Batch {
@@ -34,13 +40,36 @@ pub(crate) struct Archive {
 }
 
 impl Archive {
-    pub fn start(folder: PathBuf, max_bytes: u64, errors: Counter) -> io::Result<Self> {
+    pub fn start(
+        folder: PathBuf,
+        max_bytes: u64,
+        postbox: Option<Postbox>,
+        errors: Counter,
+    ) -> io::Result<Self> {
         let (batches, queue) = mpsc::sync_channel::<Batch>(MAX_BATCHES);
-        let mut shelf =
-            Shelf { folder, max_bytes, prune_at: 0, bytes: 0, open: BTreeMap::new(), errors: errors.clone() };
+        let mut shelf = Shelf {
+            folder,
+            max_bytes,
+            prune_at: 0,
+            bytes: 0,
+            open: BTreeMap::new(),
+            failing: BTreeSet::new(),
+            retry_at: Instant::now(),
+            postbox,
+            errors: errors.clone(),
+        };
         let thread = thread::Builder::new().name("archive".to_owned()).spawn(move || {
             shelf.prune();
-            queue.into_iter().for_each(|batch| shelf.store(batch));
+            loop {
+                match queue.recv_timeout(RETRY) {
+                    Ok(batch) => shelf.store(batch),
+                    Err(RecvTimeoutError::Timeout) => {}
+                    Err(RecvTimeoutError::Disconnected) => return shelf.retry(),
+                }
+                if Instant::now() >= shelf.retry_at {
+                    shelf.retry();
+                }
+            }
         })?;
         Ok(Self { batches, thread, dropped: false, errors })
     }
@@ -78,6 +107,8 @@ struct Part {
     unwritten: Vec<u8>,
     len: u64,
     keep: bool,
+    ended: bool,
+    report: Option<Box<MatchReport>>,
 }
 
 struct Shelf {
@@ -85,16 +116,20 @@ struct Shelf {
     max_bytes: u64,
     bytes: u64,
     prune_at: u64,
-    open: BTreeMap<MatchId, Part>,
+    /// By match and part.
+    open: BTreeMap<(MatchId, u32), Part>,
+    failing: BTreeSet<(MatchId, u32)>,
+    retry_at: Instant,
+    postbox: Option<Postbox>,
     errors: Counter,
 }
 
 impl Shelf {
     fn store(&mut self, batch: Batch) {
         if batch.after_gap {
-            self.open.clear();
+            self.open.retain(|_, part| part.ended);
         }
-        let mut touched = Vec::new();
+        let mut touched = BTreeSet::new();
         for record in batch.records {
             match record {
                 Record::Begin(id, header) => {
@@ -111,34 +146,65 @@ impl Shelf {
                         .join(format!("{began}-{:016x}-{}-{}.twm", id.room, id.number, header.part));
                     let mut unwritten = Vec::new();
                     let writer = Writer::begin(&header, &mut unwritten);
-                    self.open.insert(id, Part { path, writer, unwritten, len: 0, keep: false });
+                    let part =
+                        Part { path, writer, unwritten, len: 0, keep: false, ended: false, report: None };
+                    self.open.insert((id, header.part), part);
                 }
-                Record::Keep(id) => self.open.get_mut(&id).into_iter().for_each(|part| part.keep = true),
+                Record::Keep(id) => self.current(id).into_iter().for_each(|(_, part)| part.keep = true),
+                Record::Report(id, report) => match self.current(id) {
+                    Some((_, part)) => part.report = Some(report),
+                    None => tracing::error!(?report, "a result is not in a match file, and is not delivered"),
+                },
                 Record::Block(id, block) => {
-                    let Some(part) = self.open.get_mut(&id) else { continue };
+                    let Some((key, part)) = self.current(id) else { continue };
                     part.writer.block(&block, &mut part.unwritten);
-                    if matches!(block, Block::End(_)) { self.write(id, true) } else { touched.push(id) }
+                    part.ended = matches!(block, Block::End(_));
+                    touched.insert(key);
                 }
             }
         }
-        touched.into_iter().for_each(|id| self.write(id, false));
+        (&touched - &self.failing).into_iter().for_each(|key| self.write(key));
         if self.bytes > self.prune_at {
             self.prune();
         }
     }
 
-    fn write(&mut self, id: MatchId, ends: bool) {
-        let Some(part) = self.open.get_mut(&id).filter(|part| !part.unwritten.is_empty()) else { return };
+    fn current(&mut self, id: MatchId) -> Option<((MatchId, u32), &mut Part)> {
+        let (key, part) = self.open.range_mut((id, 0)..=(id, u32::MAX)).next_back()?;
+        (!part.ended).then_some((*key, part))
+    }
+
+    fn write(&mut self, key: (MatchId, u32)) {
+        let Some(part) = self.open.get_mut(&key) else { return };
         let before = part.len.next_multiple_of(BLOCK);
-        let written = part.append(ends);
+        let written = part.append(&self.folder, self.postbox.as_ref());
         self.bytes += part.len.next_multiple_of(BLOCK) - before;
-        if let Err(error) = &written {
-            self.errors.increment(1);
-            tracing::error!(file = ?part.path, %error, "a match file cannot be written; the match is not recorded until its next file begins");
+        match written {
+            Ok(()) if part.ended => drop(self.open.remove(&key)),
+            Ok(()) => {}
+            Err(error) => {
+                self.errors.increment(1);
+                if self.failing.is_empty() {
+                    tracing::error!(file = ?part.path, %error, "a match file cannot be written; its bytes wait in memory");
+                }
+                self.failing.insert(key);
+            }
         }
-        if ends || written.is_err() {
-            self.open.remove(&id);
-        }
+    }
+
+    fn retry(&mut self) {
+        self.retry_at = Instant::now() + RETRY;
+        std::mem::take(&mut self.failing).into_iter().for_each(|key| self.write(key));
+        let mut unwritten = 0;
+        self.open.retain(|_, part| {
+            unwritten += part.unwritten.len();
+            let fits = unwritten <= MAX_UNWRITTEN;
+            if !fits {
+                unwritten -= part.unwritten.len();
+                tracing::error!(file = ?part.path, result = ?part.report, "gave up on the rest of a match file");
+            }
+            fits
+        });
     }
 
     /// Deletes finished files, oldest first and those kept for a desync last, down to nine tenths of the limit.
@@ -168,17 +234,32 @@ impl Shelf {
 }
 
 impl Part {
-    fn append(&mut self, ends: bool) -> io::Result<()> {
+    /// Writes what waits, and posts the result once it is on the disk. After a failure it can be called again.
+    fn append(&mut self, folder: &Path, postbox: Option<&Postbox>) -> io::Result<()> {
         if self.len == 0 {
             self.path.parent().map_or(Ok(()), fs::create_dir_all)?;
         }
-        let mut file = File::options().append(true).create_new(self.len == 0).open(&self.path)?;
-        let bytes = std::mem::take(&mut self.unwritten);
-        self.len += bytes.len() as u64;
-        file.write_all(&bytes)?;
-        drop(file);
-        if ends && self.keep {
-            fs::rename(&self.path, self.path.with_extension(format!("{KEPT}.twm")))?;
+        let is_awaited = self.ended && self.report.is_some() && postbox.is_some();
+        if !self.unwritten.is_empty() {
+            let mut file =
+                File::options().write(true).create(self.len == 0).truncate(false).open(&self.path)?;
+            file.seek(SeekFrom::Start(self.len))?;
+            file.write_all(&self.unwritten)?;
+            if is_awaited {
+                file.sync_all()?;
+            }
+            self.len += std::mem::take(&mut self.unwritten).len() as u64;
+        }
+        if self.ended && self.keep {
+            let kept = self.path.with_extension(format!("{KEPT}.twm"));
+            fs::rename(&self.path, &kept)?;
+            (self.path, self.keep) = (kept, false);
+        }
+        if let Some((report, postbox)) = self.report.as_mut().zip(postbox).filter(|_| is_awaited) {
+            sync_name(&self.path)?;
+            let data = folder.parent().unwrap_or(folder);
+            report.file = self.path.strip_prefix(data).unwrap_or(&self.path).to_owned();
+            postbox.post(report)?;
         }
         Ok(())
     }

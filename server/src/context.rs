@@ -1,5 +1,8 @@
 //! What every room shares: the time, the settings, the connections and the way out to the archive.
 
+use std::net::IpAddr;
+use std::time::Duration;
+
 use slab::Slab;
 use tickwire_proto::datagram::InputPacket;
 use tickwire_proto::message::ServerMessage;
@@ -20,8 +23,10 @@ pub struct PeerId(pub(crate) usize);
 pub(crate) enum Place {
     /// It has not said its protocol version.
     Door,
-    /// It is in no room.
+    /// It has yet to say what it wants.
     Lobby,
+    /// It has asked, and is in no room.
+    Hall,
     Room {
         room: usize,
         member: usize,
@@ -30,6 +35,7 @@ pub(crate) enum Place {
 
 pub(crate) struct Peer {
     pub place: Place,
+    pub address: IpAddr,
     pub join_by: Timestamp,
     pub inbox: Inbox,
     pub outbox: Outbox,
@@ -43,6 +49,8 @@ pub(crate) struct Peer {
 
 pub(crate) struct Context {
     pub now: Timestamp,
+    /// The time from 1970 to the timestamps' zero.
+    pub origin: Duration,
     pub config: Config,
     pub metrics: Metrics,
     pub rng: Rng,
@@ -59,6 +67,11 @@ pub(crate) struct Context {
 }
 
 impl Context {
+    /// The time since 1970.
+    pub fn date(&self) -> Duration {
+        self.origin + (self.now - Timestamp::ZERO)
+    }
+
     pub fn wake(&mut self, id: PeerId) {
         if let Some(peer) = self.peers.get_mut(id.0).filter(|peer| !peer.ready) {
             peer.ready = true;
@@ -114,7 +127,7 @@ impl Context {
     /// Ends a connection that its room has already let go.
     pub fn dismiss(&mut self, id: PeerId, reason: Reason) {
         if let Some(peer) = self.peers.get_mut(id.0) {
-            peer.place = Place::Lobby;
+            peer.place = Place::Hall;
         }
         self.close(id, reason);
     }

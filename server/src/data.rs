@@ -16,6 +16,23 @@ pub(crate) fn random_bytes() -> Result<[u8; 32], ServerError> {
     Ok(bytes)
 }
 
+/// Writes a file that only its owner may read. After any crash it is there whole, or as it was.
+pub(crate) fn write_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let (draft, mut options) = (path.with_added_extension("new"), File::options());
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    let mut file = options.write(true).create(true).truncate(true).open(&draft)?;
+    file.write_all(bytes)?;
+    file.sync_all()?;
+    fs::rename(&draft, path)?;
+    sync_name(path)
+}
+
+/// Makes a file's entry in its folder last. Only Unix needs that, and allows it.
+pub(crate) fn sync_name(path: &Path) -> io::Result<()> {
+    path.parent().filter(|_| cfg!(unix)).map_or(Ok(()), |folder| File::open(folder)?.sync_all())
+}
+
 /// A data folder that no other server is using.
 pub(crate) struct DataFolder {
     path: PathBuf,
@@ -40,22 +57,21 @@ impl DataFolder {
         self.path.join("matches")
     }
 
+    pub fn results(&self) -> PathBuf {
+        self.path.join("results")
+    }
+
     /// The contents of a file that only its owner may read, made by `make` if it does not exist.
     fn key_file(
         &self,
         name: &str,
         make: impl FnOnce() -> Result<Vec<u8>, ServerError>,
     ) -> Result<(PathBuf, Vec<u8>), ServerError> {
-        let (path, draft) = (self.path.join(name), self.path.join(format!("{name}.new")));
+        let path = self.path.join(name);
         let bytes = match fs::read(&path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => {
-                let (bytes, mut options) = (make()?, File::options());
-                #[cfg(unix)]
-                std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-                let file = options.write(true).create(true).truncate(true).open(&draft);
-                file.and_then(|mut file| file.write_all(&bytes).and_then(|()| file.sync_all()))
-                    .and_then(|()| fs::rename(&draft, &path))
-                    .map(|()| bytes)
+                let bytes = make()?;
+                write_whole(&path, &bytes).map(|()| bytes)
             }
             read => read,
         };

@@ -18,7 +18,7 @@ pub(crate) enum Verdict {
 }
 
 /// One holder of addresses: an IPv4 address or an IPv6 /64. `None` for loopback, which is exempt.
-fn holder(address: IpAddr) -> Option<IpAddr> {
+pub(crate) fn holder(address: IpAddr) -> Option<IpAddr> {
     match address.to_canonical() {
         address if address.is_loopback() => None,
         IpAddr::V6(address) => Some(Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into()),

@@ -6,6 +6,8 @@
 mod admin;
 mod allowance;
 mod archive;
+mod auth;
+mod backend;
 mod config;
 mod context;
 mod data;
@@ -20,9 +22,17 @@ mod secret;
 mod server;
 mod shard;
 
-pub use config::{Config, ConfigError, GameConfig, Limits, RecordingConfig, RoomConfig, Seconds, TlsConfig};
+pub use auth::Claims;
+pub use backend::{
+    Applicant, Backend, CreatedRoom, Hooks, MatchReport, Participant, Reservation, ReservedSeat, RoomPlan,
+    Welcome,
+};
+pub use config::{
+    AuthConfig, BackendConfig, Config, ConfigError, GameConfig, Limits, Password, RecordingConfig,
+    RoomConfig, Seconds, TlsConfig, Url,
+};
 pub use context::PeerId;
-pub use host::Host;
+pub use host::{Host, Ticket};
 pub use identity::Identity;
 pub use quic::{Packet, QuicHost};
 pub use room::{MatchId, Record, RoomInfo};

@@ -1,6 +1,11 @@
 //! What a server counts, as handles into the recorder that is current when the host is made.
 
+use std::fmt::Write;
+
 use metrics::{Counter, Gauge, Histogram};
+use metrics_exporter_prometheus::{
+    BuildError, Matcher, PrometheusBuilder, PrometheusHandle, PrometheusRecorder,
+};
 use tickwire_proto::Code;
 
 /// Refusal codes that a game makes up share one label, so that labels stay few.
@@ -29,7 +34,7 @@ macro_rules! instruments {
     (@new histogram $name:literal $help:literal) => {{ metrics::describe_histogram!($name, $help); metrics::histogram!($name) }};
 }
 
-const REFUSALS: [Code; 15] = [
+const REFUSALS: [Code; 16] = [
     GAME_REFUSAL,
     Code::UNKNOWN_GAME,
     Code::VERSION_MISMATCH,
@@ -45,6 +50,7 @@ const REFUSALS: [Code; 15] = [
     Code::TOO_SLOW,
     Code::SERVER_FULL,
     Code::TIMEOUT,
+    Code::TRY_AGAIN,
 ];
 
 instruments! {
@@ -65,6 +71,8 @@ instruments! {
     retries: counter "tickwire_handshake_retries_total" "Handshakes put off, or asked to prove their address, under pressure.",
     desyncs: counter "tickwire_desyncs_total" "Checksum mismatches that clients reported.",
     game_faults: counter "tickwire_game_faults_total" "Rooms ended because their game panicked or broke its schema.",
+    results_waiting: gauge "tickwire_results_waiting" "Results that the backend has not taken yet.",
+    result_failures: counter "tickwire_result_failures_total" "Failed attempts to deliver a result.",
     recording_errors: counter "tickwire_recording_errors_total" "Failed or dropped writes to match files.",
 }
 
@@ -72,4 +80,32 @@ impl Metrics {
     pub fn refused(&self, code: &Code) {
         self.refusals.iter().find(|(known, _)| known == code).unwrap_or(&self.refusals[0]).1.increment(1);
     }
+}
+
+/// A recorder of the server's own, so that several servers can share a process.
+pub(crate) fn recorder() -> Result<PrometheusRecorder, BuildError> {
+    // Ten buckets to a decade, in microseconds.
+    let buckets = |first_decade: u32, decades: u32| -> Vec<f64> {
+        let micros = (first_decade..first_decade + decades)
+            .flat_map(|power| [10, 12, 16, 20, 25, 32, 40, 50, 63, 80].map(|step| step * 10_u32.pow(power)));
+        micros.map(|micros| f64::from(micros) / 1e6).collect()
+    };
+    let builder = PrometheusBuilder::new()
+        .set_buckets_for_metric(Matcher::Full("tickwire_tick_seconds".to_owned()), &buckets(0, 4))?;
+    Ok(builder.set_buckets(&buckets(2, 3))?.build_recorder())
+}
+
+/// Every metric, and the process's own, as Prometheus text.
+pub(crate) fn render(metrics: &PrometheusHandle) -> String {
+    let cpu = cpu_time::ProcessTime::try_now().ok().map(|time| time.as_duration().as_secs_f64());
+    let memory = memory_stats::memory_stats().map(|stats| stats.physical_mem as f64);
+    let mut text = metrics.render();
+    for (name, kind, value) in
+        [("process_cpu_seconds_total", "counter", cpu), ("process_resident_memory_bytes", "gauge", memory)]
+    {
+        if let Some(value) = value {
+            let _ = writeln!(text, "# TYPE {name} {kind}\n{name} {value}");
+        }
+    }
+    text
 }

@@ -242,7 +242,7 @@ impl QuicHost {
         while let Some(incoming) = session.channel.receive() {
             match (incoming, session.peer) {
                 (Incoming::Connected, _) if self.accepting => {
-                    let peer = *session.peer.insert(self.host.handle_connected(now));
+                    let peer = *session.peer.insert(self.host.handle_connected(now, session.address));
                     self.handles.resize(self.handles.len().max(peer.0 + 1), 0);
                     self.handles[peer.0] = handle;
                 }

@@ -10,11 +10,12 @@ use tickwire_sim::{Games, Seed};
 use tokio::runtime::{Builder, Runtime};
 use tokio::sync::oneshot;
 
-use crate::admin::{self, Admin};
+use crate::admin::Admin;
 use crate::archive::Archive;
+use crate::backend::{Courier, Postbox};
 use crate::data::{DataFolder, random_bytes};
 use crate::shard::{Port, Remote, Shard};
-use crate::{Config, ConfigError, Host, Identity, QuicHost};
+use crate::{Backend, Config, ConfigError, Hooks, Host, Identity, QuicHost};
 
 /// Why a server cannot start or go on. It reads as one line.
 #[derive(Debug, thiserror::Error)]
@@ -78,7 +79,17 @@ pub struct Server {
 impl Server {
     /// Opens the ports and the data folder, and starts to serve `games`.
     pub fn start(games: Games, config: Config) -> Result<Self, ServerError> {
+        Self::start_with(games, config, Hooks::new())
+    }
+
+    /// The same, with callbacks for joins and results.
+    pub fn start_with(games: Games, config: Config, hooks: Hooks) -> Result<Self, ServerError> {
         config.check(&games)?;
+        let hooks = hooks.or_webhooks(&config.backend);
+        if hooks.takes_results() && !config.recording.enabled {
+            let why = "results are delivered once they are in a match file, so recording must be enabled";
+            return Err(ConfigError::new(why).into());
+        }
         let listen = |address, purpose| move |cause| ServerError::Listen { address, purpose, cause };
         let port = Port::bind(config.listen).map_err(listen(config.listen, "players (UDP)"))?;
         let listener =
@@ -92,14 +103,31 @@ impl Server {
         let (secret, seed, max_bytes) =
             (data.secret()?, Seed(random_bytes()?), u64::from(config.recording.max_megabytes.get()) << 20);
 
-        let recorder = admin::recorder().map_err(io::Error::other)?;
-        let host = metrics::with_local_recorder(&recorder, || Host::new(games, config, &secret, seed));
-        let archive = Archive::start(data.matches(), max_bytes, host.metrics().recording_errors.clone())?;
+        let (recorder, token) =
+            (crate::metrics::recorder().map_err(io::Error::other)?, config.admin_token.clone());
+        let mut host = metrics::with_local_recorder(&recorder, || Host::new(games, config, &secret, seed))?;
+        if hooks.screens() {
+            host.screen_joins();
+        }
+        let (runtime, metrics) = (runtime()?, host.metrics());
+        let postbox = hooks.takes_results().then(|| Postbox::new(data.results()));
+        if let Some(postbox) = postbox.clone() {
+            let (waiting, failures) = (metrics.results_waiting.clone(), metrics.result_failures.clone());
+            runtime.spawn(Courier { postbox, hooks: hooks.clone(), waiting, failures }.run());
+        }
+        let archive = Archive::start(data.matches(), max_bytes, postbox, metrics.recording_errors.clone())?;
         let quic = QuicHost::new(host, &identity, &secret, None)
             .map_err(|error| ServerError::Tls(error.to_string()))?;
-        let (shard, remote) = Shard::new(quic, port, archive)?;
+        let tasks = runtime.handle().clone();
+        let (shard, remote) = Shard::new(quic, port, archive, move |shard, ticket, applicant| {
+            let hooks = hooks.clone();
+            tasks.spawn(async move {
+                let verdict = hooks.screen(applicant).await;
+                shard.tell(move |host, now| host.handle_verdict(now, ticket, verdict)).await;
+            });
+        })?;
 
-        let (runtime, admin) = (runtime()?, Admin { shard: remote.clone(), metrics: recorder.handle() });
+        let admin = Admin { backend: Backend { shard: remote.clone() }, metrics: recorder.handle(), token };
         listener.set_nonblocking(true)?;
         let listener = {
             let _inside = runtime.enter();
@@ -144,6 +172,11 @@ impl Server {
         self.pin
     }
 
+    /// The rooms, to open, watch and steer from this program.
+    pub fn backend(&self) -> Backend {
+        Backend { shard: self.remote.clone() }
+    }
+
     /// Tells every client why, closes the match files, and returns once all has stopped.
     pub fn shutdown(self) {}
 }
@@ -179,10 +212,15 @@ fn termination() -> io::Result<impl Future<Output = ()>> {
 }
 
 /// Runs a server until SIGTERM or Ctrl-C, then shuts it down. `ready` is called once it listens.
-pub fn serve(games: Games, config: Config, ready: impl FnOnce(&Server)) -> Result<(), ServerError> {
+pub fn serve(
+    games: Games,
+    config: Config,
+    hooks: Hooks,
+    ready: impl FnOnce(&Server),
+) -> Result<(), ServerError> {
     runtime()?.block_on(async {
         let termination = termination()?;
-        let mut server = Server::start(games, config)?;
+        let mut server = Server::start_with(games, config, hooks)?;
         ready(&server);
         tokio::select! {
             () = termination => Ok(()),

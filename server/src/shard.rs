@@ -8,7 +8,7 @@ use std::io::{self, IoSliceMut};
 use std::net::SocketAddr;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::{self, Receiver, SyncSender};
+use std::sync::mpsc::{self, Receiver, SyncSender, TrySendError};
 use std::time::{Duration, Instant, SystemTime};
 
 use mio::net::UdpSocket;
@@ -17,7 +17,7 @@ use quinn_udp::{BATCH_SIZE, RecvMeta, Transmit, UdpSocketState};
 use tickwire_proto::Timestamp;
 
 use crate::archive::Archive;
-use crate::{Host, Packet, QuicHost};
+use crate::{Applicant, Host, Packet, QuicHost, Ticket};
 
 /// The longest that a packet waits in a busy shard's socket.
 const BATCH: Duration = Duration::from_millis(17);
@@ -57,6 +57,16 @@ impl Remote {
         self.jobs.try_send(Box::new(move |host, now| drop(answer.send(job(host, now))))).ok()?;
         self.waker.wake().ok()?;
         answered.await.ok()
+    }
+
+    /// The same for a job that must not be lost: it waits for room in the queue.
+    pub async fn tell(&self, job: impl FnOnce(&mut Host, Timestamp) + Send + 'static) {
+        let mut job: Job = Box::new(job);
+        while let Err(TrySendError::Full(back)) = self.jobs.try_send(job) {
+            job = back;
+            tokio::time::sleep(BATCH).await;
+        }
+        let _ = self.waker.wake();
     }
 
     pub fn stop(&self) {
@@ -109,6 +119,9 @@ pub(crate) struct Shard {
     port: Port,
     poll: Poll,
     archive: Archive,
+    /// Takes each question for the backend.
+    ask: Box<dyn FnMut(Remote, Ticket, Applicant) + Send>,
+    remote: Remote,
     jobs: Receiver<Job>,
     stop: Arc<AtomicBool>,
     origin: Instant,
@@ -118,7 +131,12 @@ pub(crate) struct Shard {
 }
 
 impl Shard {
-    pub fn new(quic: QuicHost, mut port: Port, archive: Archive) -> io::Result<(Self, Remote)> {
+    pub fn new(
+        quic: QuicHost,
+        mut port: Port,
+        archive: Archive,
+        ask: impl FnMut(Remote, Ticket, Applicant) + Send + 'static,
+    ) -> io::Result<(Self, Remote)> {
         let (poll, (sender, jobs), stop) =
             (Poll::new()?, mpsc::sync_channel(MAX_JOBS), Arc::<AtomicBool>::default());
         poll.registry().register(&mut port.socket, Token(0), Interest::READABLE)?;
@@ -133,6 +151,8 @@ impl Shard {
                 port,
                 poll,
                 archive,
+                ask: Box::new(ask),
+                remote: remote.clone(),
                 jobs,
                 stop,
                 origin: Instant::now(),
@@ -154,6 +174,8 @@ impl Shard {
         let capacity =
             self.port.state.recv_buffer_size((&self.port.socket).into()).unwrap_or(0) as f32 / PACKET_COST;
         loop {
+            let woke = self.now();
+            self.quic.host_mut().set_date(woke, SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default());
             let packets = self.read();
             let now = self.now();
             let elapsed = (now - std::mem::replace(&mut read_at, now)).as_secs_f32();
@@ -167,6 +189,9 @@ impl Shard {
             }
             self.advance(now);
 
+            while let Some((ticket, applicant)) = self.quic.host_mut().poll_applicant() {
+                (self.ask)(self.remote.clone(), ticket, applicant);
+            }
             records.append(&mut self.quic.host_mut().take_records());
             if !records.is_empty() && (now >= archive_at || deadline.is_some()) {
                 self.archive.send(std::mem::take(&mut records));

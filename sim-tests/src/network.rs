@@ -94,12 +94,13 @@ impl Network {
     /// The scenario's server, with no clients yet.
     ///
     /// # Panics
-    /// If TLS cannot be set up.
+    /// If TLS cannot be set up, or an auth key cannot be read.
     pub fn new(scenario: Scenario) -> Self {
         let mut rng = Rng::new(scenario.seed.into());
         let (identity, secret) =
             (Identity::ephemeral().expect("a test certificate"), Secret::new(rng.seed().0));
-        let mut host = Host::new(scenario.games.clone(), scenario.config.clone(), &secret, rng.seed());
+        let mut host = Host::new(scenario.games.clone(), scenario.config.clone(), &secret, rng.seed())
+            .expect("the server's auth keys");
         host.start_matches_at(scenario.first_tick);
         Self {
             server: QuicHost::new(host, &identity, &secret, Some(rng.seed())).expect("the server's TLS"),

@@ -80,9 +80,8 @@ impl<G: Game> AnyState for State<G> {
                         }),
                         _ => None,
                     };
-                    if !turnover.contains(seat) {
-                        turnover.push(*seat);
-                    }
+                    turnover.retain(|earlier| earlier != seat);
+                    turnover.push(*seat);
                 }
                 Entry::Connected(seat, connected) => {
                     if let Some(Some(player)) = players.get_mut(seat.index()) {

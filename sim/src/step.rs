@@ -75,7 +75,7 @@ impl<G: Game> Frame<'_, G> {
         self.tick
     }
 
-    /// The seats whose occupant changed on this tick, each with who sits there now. Whoever sat there
+    /// The seats whose occupant changed on this tick, in the order of their last change, each with who sits there now. Whoever sat there
     /// before has left.
     pub fn seat_changes(&self) -> impl Iterator<Item = (Seat, Option<&Player>)> {
         self.turnover.iter().map(|&seat| (seat, self.player(seat)))

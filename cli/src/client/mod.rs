@@ -8,13 +8,12 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::Args;
 use serde_json::Value;
-use tickwire_client_core::quic::{Connection, KeyPin};
 use tickwire_client_core::{Client, Join, Resume, SyncMode};
 use tickwire_sim::{Code, Games, Timestamp};
 
 use self::orders::Orders;
 use self::transcript::Transcript;
-use crate::flags::{self, GameOptions};
+use crate::flags::{self, GameOptions, ServerFlags};
 use crate::signals::Interrupt;
 
 /// The longest that a line of stdin or a signal waits to be noticed.
@@ -22,9 +21,8 @@ const POLL: Duration = Duration::from_millis(8);
 
 #[derive(Args)]
 pub struct Flags {
-    /// The server
-    #[arg(long, env = "TICKWIRE_SERVER", value_name = "HOST:PORT")]
-    server: String,
+    #[command(flatten)]
+    target: ServerFlags,
     /// The game to play
     #[arg(long)]
     game: String,
@@ -37,7 +35,7 @@ pub struct Flags {
     /// Watch instead of taking a seat
     #[arg(long)]
     spectate: bool,
-    /// Without --room, open a room of your own instead of being matched with others
+    /// Keep a new room out of the room list; without --room, open one instead of being matched
     #[arg(long)]
     private: bool,
     /// A new room's sync mode: snapshots or inputs [default: the game's]
@@ -48,12 +46,6 @@ pub struct Flags {
     /// Take back a held seat, with the token of an earlier "joined" line
     #[arg(long, value_name = "TOKEN", allow_hyphen_values = true)]
     resume: Option<String>,
-    /// A JWT, where the server asks for one
-    #[arg(long, env = "TICKWIRE_TOKEN", hide_env_values = true, value_name = "JWT")]
-    token: Option<String>,
-    /// Verify the server by the key pin that it printed, instead of by the system's roots
-    #[arg(long, env = "TICKWIRE_PIN", value_name = "HASH")]
-    pin: Option<KeyPin>,
     /// Leave after this long
     #[arg(long, value_parser = flags::seconds)]
     seconds: Option<Duration>,
@@ -62,7 +54,7 @@ pub struct Flags {
 impl Flags {
     fn client(&self, games: &Games) -> Client {
         let (mut join, options) = (Join::new(&self.game, &self.name), self.options.to_map());
-        (join.room, join.token) = (self.room.clone(), self.token.clone());
+        (join.room, join.token) = (self.room.clone(), self.target.token.clone());
         (join.spectate, join.private, join.sync) = (self.spectate, self.private, self.sync);
         join.resume = self.resume.clone().map(|token| Resume { token, seen: None });
         if !options.is_empty() {
@@ -78,16 +70,15 @@ impl Flags {
 
 pub fn run(games: &Games, flags: Flags) -> Result<()> {
     let interrupt = Interrupt::watch()?;
-    let mut connection = Connection::open(&flags.server, flags::trust(flags.pin), flags.client(games))
-        .map_err(flags::blame_server)?;
+    let mut connection = flags.target.dial(flags.client(games))?;
     let (mut orders, mut transcript) = (Orders::from_stdin()?, Transcript::default());
     loop {
         let now = connection.update();
         let time_is_up = flags.seconds.is_some_and(|seconds| now - Timestamp::ZERO >= seconds);
         if time_is_up && connection.room().is_none() {
             let advice = "check the address, or allow more --seconds";
-            let reason =
-                Code::UNREACHABLE.because(format!("no answer from {} in time; {advice}", flags.server));
+            let reason = Code::UNREACHABLE
+                .because(format!("no answer from {} in time; {advice}", flags.target.server));
             connection.handle_disconnected(reason, false);
         } else if time_is_up || interrupt.is_raised() {
             connection.leave();

@@ -1,8 +1,10 @@
 //! The `tickwire` binary, end to end on loopback. Tests wait for lines and exits, never for the clock.
 
+mod board;
 mod calls;
 mod client;
 mod loadtest;
 mod process;
 mod replay;
 mod serve;
+mod token;

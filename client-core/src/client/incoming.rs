@@ -16,9 +16,13 @@ impl Client {
     pub fn handle_connected(&mut self, now: Timestamp) {
         (self.inbox, self.outbox, self.asked_at, self.join_rtt) =
             (Inbox::default(), Outbox::default(), Some(now), None);
-        self.play_is_current = false;
+        (self.play_is_current, self.wait_rtt) = (false, None);
         self.outbox.stream.extend(greeting());
-        self.outbox.send(&ClientMessage::Join(Box::new(self.join.clone())));
+        let join = Box::new(self.join.clone());
+        self.outbox.send(&match self.lists {
+            true => ClientMessage::ListRooms { game: join.game, token: join.token },
+            false => ClientMessage::Join(join),
+        });
     }
 
     /// The connection is over. Returns whether a new one could take the seats back; `may_retry` is
@@ -27,7 +31,7 @@ impl Client {
         let (was_connected, was_in_room) = (self.asked_at.take().is_some(), self.join_rtt.take().is_some());
         let unanswered = [Code::TIMEOUT, Code::UNREACHABLE].contains(&reason.code);
         let passing = match self.joined {
-            Some(_) => unanswered || reason.code == Code::SERVER_FULL,
+            Some(_) => unanswered || [Code::SERVER_FULL, Code::TRY_AGAIN].contains(&reason.code),
             None => unanswered && self.join.attempt.is_some(),
         };
         if self.closed.is_some() {
@@ -121,6 +125,11 @@ impl Client {
                 )?);
             }
             ServerMessage::View(seat, json) => self.take_view(now, seat, json),
+            ServerMessage::Wait => self.wait_rtt = self.wait_rtt.or(self.asked_at.map(|asked| now - asked)),
+            ServerMessage::Rooms(rooms) => {
+                self.events.push(Event::Rooms(rooms));
+                self.leave();
+            }
             ServerMessage::NoticesMissed => {
                 self.events.push(Event::Missed);
                 let received = self.joined.as_ref().map_or(0, |joined| joined.requests);
@@ -137,7 +146,7 @@ impl Client {
 
     fn enter(&mut self, now: Timestamp, joined: Joined) {
         if self.join_rtt.is_none() {
-            self.join_rtt = Some(now - self.asked_at.unwrap_or(now));
+            self.join_rtt = self.wait_rtt.or(Some(now - self.asked_at.unwrap_or(now)));
             self.events.stats.reconnects += u64::from(self.joined.is_some());
             self.roster.clear();
             self.last_request = self.last_request.max(joined.requests.min(u64::MAX / 2));

@@ -26,6 +26,8 @@ use crate::{Event, Join, Player, Sample, Scene, Start, Stats};
 /// its input, calls [`Self::advance`], polls the events and draws [`Self::scene`].
 pub struct Client {
     join: Join,
+    /// Whether it wants the room list of the join's game, and no room.
+    lists: bool,
     game: Option<GameType>,
     tuning: Tuning,
     autoplay: Option<Autoplay>,
@@ -34,6 +36,8 @@ pub struct Client {
     events: Events,
     /// When this connection asked to join; `None` while there is no connection.
     asked_at: Option<Timestamp>,
+    /// How long the server took to say that the answer would take longer.
+    wait_rtt: Option<Duration>,
     /// How long the answer took; `None` until this connection is in the room.
     join_rtt: Option<Duration>,
     joined: Option<Joined>,
@@ -54,6 +58,7 @@ impl Client {
     pub fn new(join: Join) -> Self {
         Self {
             join,
+            lists: false,
             game: None,
             tuning: Tuning { draws: true, input_rate: 30, input_delay: 0 },
             autoplay: None,
@@ -61,6 +66,7 @@ impl Client {
             outbox: Outbox::default(),
             events: Events::default(),
             asked_at: None,
+            wait_rtt: None,
             join_rtt: None,
             joined: None,
             roster: BTreeMap::new(),
@@ -73,6 +79,13 @@ impl Client {
             last_request: 0,
             closed: None,
         }
+    }
+
+    /// A client that enters no room: it gets a game's public rooms as [`Event::Rooms`], and closes.
+    pub fn listing(game: &str, token: Option<&str>) -> Self {
+        let mut join = Join::new(game, "");
+        join.token = token.map(str::to_owned);
+        Self { lists: true, ..Self::new(join) }
     }
 
     /// Gives the client the game's rules, for prediction and rollback.

@@ -1,24 +1,26 @@
 //! Finds or makes the room that a join asks for.
 
+use serde_json::{Map, Value};
 use tickwire_proto::message::{Join, Resume, SyncMode};
 use tickwire_proto::{Code, Reason};
-use tickwire_sim::{GameType, Rules};
+use tickwire_sim::{GameType, Rules, fenced};
 
 use super::Host;
-use super::rooms::fenced;
+use super::screening::{Request, Vetted};
 use crate::context::PeerId;
+use crate::gate::holder;
 use crate::names::Name;
-use crate::room::{Applicant, Room};
+use crate::room::{Charter, Entrant};
 
 /// Without the letters and digits that are mistaken for each other.
 const CODE_ALPHABET: &[u8] = b"ABCDEFGHJKMNPQRSTUVWXYZ23456789";
 
-fn game_fault() -> Reason {
+pub(super) fn game_fault() -> Reason {
     Code::GAME_FAULT.because("the game failed on the server")
 }
 
 impl Host {
-    pub(super) fn join(&mut self, peer: PeerId, join: &Join) -> Result<(), Reason> {
+    pub(super) fn join(&mut self, peer: PeerId, join: Box<Join>) -> Result<(), Reason> {
         let game = self.games.get(&join.game)?;
         if let Some(version) = join.rules_version.filter(|&version| version != game.rules_version()) {
             let (name, own) = (game.name(), game.rules_version());
@@ -26,26 +28,34 @@ impl Host {
                 "the client has version {version} of the rules of {name} and the server version {own}"
             )));
         }
-        let has_rules = join.rules_version.is_some();
         if let Some(resume) = &join.resume {
-            return self.resume(peer, game, resume, has_rules);
+            return self.resume(peer, game, resume, join.rules_version.is_some());
         }
-        if let Some((id, member)) = join.attempt.and_then(|attempt| self.attempts.find(attempt))
-            && let Some(room) = self.rooms.by_id(id)
-            && self
-                .rooms
-                .visit(room, &mut self.cx, |room, cx| room.readmit(cx, peer, member, Some(0), has_rules))
-                == Some(Ok(()))
-        {
+        if self.repeat(peer, &join) {
             return Ok(());
         }
-        let max_length = self.cx.config.limits.name_length;
-        let applicant = Applicant {
-            name: Name::new("name", &join.name, max_length)?,
-            data: "null".into(),
-            spectates: join.spectate,
+        let vetted = self.vet(game, join.room.as_deref(), &join.name, join.token.as_deref())?;
+        self.screen(peer, vetted, Request::Join(join))
+    }
+
+    /// Gives a join that is sent again the seat that it already has. Says whether it had one.
+    fn repeat(&mut self, peer: PeerId, join: &Join) -> bool {
+        let has_rules = join.rules_version.is_some();
+        let Some((id, member)) = join.attempt.and_then(|attempt| self.attempts.find(attempt)) else {
+            return false;
         };
-        let code = join.room.as_deref().map(|code| Name::new("room code", code, max_length)).transpose()?;
+        self.rooms.by_id(id).and_then(|room| {
+            self.rooms
+                .visit(room, &mut self.cx, |room, cx| room.readmit(cx, peer, member, Some(0), has_rules))
+        }) == Some(Ok(()))
+    }
+
+    /// Lets in someone whom the token and the backend have no objection to.
+    pub(super) fn enter(&mut self, peer: PeerId, join: &Join, vetted: Vetted) -> Result<(), Reason> {
+        if self.repeat(peer, join) {
+            return Ok(());
+        }
+        let Vetted { game, code, entrant } = vetted;
         let room = match code.as_ref().and_then(|code| self.rooms.by_code(game.name(), &code.key)) {
             Some(room) => room,
             None if join.spectate => {
@@ -54,12 +64,12 @@ impl Host {
                 });
                 return Err(Code::NO_SUCH_ROOM.because(what));
             }
-            None => self.find_or_open(game, code, join, &applicant)?,
+            None => self.find_or_open(peer, game, code, join, &entrant)?,
         };
         let id = self.rooms.get_mut(room).id();
         let member = self
             .rooms
-            .visit(room, &mut self.cx, |room, cx| room.admit(cx, peer, applicant, has_rules))
+            .visit(room, &mut self.cx, |room, cx| room.admit(cx, peer, entrant, join))
             .ok_or_else(game_fault)??;
         join.attempt.into_iter().for_each(|attempt| self.attempts.note(self.cx.now, attempt, (id, member)));
         Ok(())
@@ -88,52 +98,63 @@ impl Host {
             .unwrap_or_else(|| Err(game_fault()))
     }
 
-    /// The server's options for a game, with those that a client may set laid over them.
-    fn rules_for(&self, game: GameType, join: &Join) -> Result<(Rules, Option<SyncMode>), Reason> {
+    /// The options of a join, if a client may set them all.
+    fn client_options(&self, game: GameType, join: &Join) -> Result<Map<String, Value>, Reason> {
+        let options = Rules::parse_options(&join.options)?;
+        let allowed = self.cx.config.games.get(game.name()).and_then(|game| game.client_options.as_ref());
+        match allowed.and_then(|allowed| Some((options.keys().find(|key| !allowed.contains(key))?, allowed)))
+        {
+            Some((key, allowed)) => Err(Code::BAD_REQUEST
+                .because(format!("this server does not let clients set {key:?}; they may set {allowed:?}"))),
+            None => Ok(options),
+        }
+    }
+
+    /// The server's options for a game, with `chosen` laid over them.
+    pub(super) fn rules_for(
+        &self,
+        game: GameType,
+        chosen: Map<String, Value>,
+        sync: Option<SyncMode>,
+    ) -> Result<(Rules, Option<SyncMode>), Reason> {
         let settings = self.cx.config.games.get(game.name());
         let mut options = settings.map(|settings| settings.options.clone()).unwrap_or_default();
-        for (key, value) in Rules::parse_options(&join.options)? {
-            if let Some(allowed) = settings
-                .and_then(|settings| settings.client_options.as_ref())
-                .filter(|allowed| !allowed.contains(&key))
-            {
-                return Err(Code::BAD_REQUEST.because(format!(
-                    "this server does not let clients set {key:?}; they may set {allowed:?}"
-                )));
-            }
-            options.insert(key, value);
-        }
-        let rules = fenced(|| Rules::for_room(game, options, join.sync)).map_err(|_| game_fault())??;
-        let sync = rules.sync(join.sync)?;
+        options.extend(chosen);
+        let rules = fenced(|| Rules::for_room(game, options, sync)).map_err(|_| game_fault())??;
+        let sync = rules.sync(sync)?;
         Ok((rules, sync))
     }
 
     fn find_or_open(
         &mut self,
+        peer: PeerId,
         game: GameType,
         code: Option<Name>,
         join: &Join,
-        applicant: &Applicant,
+        entrant: &Entrant,
     ) -> Result<usize, Reason> {
-        let (rules, sync) = self.rules_for(game, join)?;
+        let options = self.client_options(game, join)?;
+        let (asks_for_seats, limit) = (options.contains_key("seats"), self.cx.config.limits.seats);
+        let (rules, sync) = self.rules_for(game, options, join.sync)?;
+        if asks_for_seats && u32::from(rules.schema().seats()) > limit.get() {
+            return Err(
+                Code::BAD_REQUEST.because(format!("a client may ask for a room of up to {limit} seats"))
+            );
+        }
         let quick_match = code.is_none() && !join.private;
         if quick_match
             && let Some(room) =
-                self.rooms.quick_match(|room| room.plays(&rules, sync) && !room.has_player(&applicant.name))
+                self.rooms.quick_match(|room| room.plays(&rules, sync) && !room.has_player(&entrant.name))
         {
             return Ok(room);
         }
-        let limit = self.cx.config.limits.rooms;
-        if self.rooms.len() >= limit.get() as usize {
-            return Err(Code::SERVER_FULL
-                .because(format!("the server has its limit of {limit} rooms; try again later")));
-        }
         let code = code.unwrap_or_else(|| self.unused_code(game));
-        let id = self.cx.rng.below(u64::MAX);
-        Ok(self.rooms.insert(&self.cx, |index| Room::new(index, id, code, rules, sync, quick_match)))
+        let charter = Charter { code, rules, sync, quick_match, private: join.private, locked: false };
+        let opener = holder(self.cx.peers[peer.0].address);
+        self.rooms.open(&mut self.cx, charter, opener)
     }
 
-    fn unused_code(&mut self, game: GameType) -> Name {
+    pub(super) fn unused_code(&mut self, game: GameType) -> Name {
         loop {
             let letters = (0..6)
                 .map(|_| char::from(CODE_ALPHABET[self.cx.rng.below(CODE_ALPHABET.len() as u64) as usize]));

@@ -2,22 +2,30 @@
 
 mod attempts;
 mod join;
+mod listing;
+mod orders;
 mod rooms;
+mod screening;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap, VecDeque};
+use std::net::IpAddr;
+use std::time::Duration;
 
-use tickwire_proto::message::ClientMessage;
+use tickwire_proto::message::{ClientMessage, ServerMessage};
 use tickwire_proto::stream::{Outbox, check_version};
 use tickwire_proto::{Code, Reason, Tick, Timestamp};
-use tickwire_sim::{Games, Rng, Seed, World};
+use tickwire_sim::{Games, Rng, Seed};
 
 use self::attempts::Attempts;
+use self::listing::Listings;
 use self::rooms::Rooms;
+use self::screening::Pending;
+pub use self::screening::Ticket;
+use crate::auth::Auth;
 use crate::context::{Context, Peer, PeerId, Place};
 use crate::metrics::Metrics;
-use crate::room::RoomInfo;
 use crate::secret::ResumeKey;
-use crate::{Config, Record, Secret};
+use crate::{Applicant, Config, ConfigError, Record, Secret};
 
 /// A client in `inputs` sync may send this much at once: its state, for a desync report.
 const MAX_UPLOAD: usize = 256 << 10;
@@ -33,15 +41,25 @@ pub struct Host {
     cx: Context,
     rooms: Rooms,
     attempts: Attempts,
-    /// The peers that have yet to enter a room, by their deadline.
+    listings: Listings,
+    auth: Option<Auth>,
+    /// Whether the backend decides on joins.
+    screens: bool,
+    questions: u64,
+    pending: HashMap<PeerId, Box<Pending>>,
+    /// The pending questions that have not been polled.
+    applicants: VecDeque<(Ticket, Applicant)>,
+    /// The new peers, by their deadline to enter a room.
     waiting: BTreeSet<(Timestamp, PeerId)>,
 }
 
 impl Host {
     /// A host with no rooms. Every match's seed follows from `seed`, so keep that unguessable.
-    pub fn new(games: Games, config: Config, secret: &Secret, seed: Seed) -> Self {
+    pub fn new(games: Games, config: Config, secret: &Secret, seed: Seed) -> Result<Self, ConfigError> {
+        let auth = Auth::new(&config.auth)?;
         let cx = Context {
             now: Timestamp::ZERO,
+            origin: Duration::ZERO,
             config,
             metrics: Metrics::register(),
             rng: Rng::new(seed),
@@ -54,7 +72,24 @@ impl Host {
             packet: Default::default(),
             writer: Default::default(),
         };
-        Self { games, cx, rooms: Rooms::default(), attempts: Attempts::default(), waiting: BTreeSet::new() }
+        Ok(Self {
+            games,
+            cx,
+            rooms: Rooms::default(),
+            attempts: Attempts::default(),
+            listings: Listings::default(),
+            auth,
+            screens: false,
+            questions: 0,
+            pending: HashMap::new(),
+            applicants: VecDeque::new(),
+            waiting: BTreeSet::new(),
+        })
+    }
+
+    /// Says that `now` is `date` after 1970, for the expiry of tokens. Until then, timestamps are dates.
+    pub fn set_date(&mut self, now: Timestamp, date: Duration) {
+        self.cx.origin = date.saturating_sub(now - Timestamp::ZERO);
     }
 
     /// Numbers each new match's first state `tick`, to test what happens in a very old room.
@@ -72,11 +107,12 @@ impl Host {
     }
 
     /// A client has connected.
-    pub fn handle_connected(&mut self, now: Timestamp) -> PeerId {
+    pub fn handle_connected(&mut self, now: Timestamp, address: IpAddr) -> PeerId {
         let (join_by, (inbox, outbox, messages, patience)) =
             (now + self.cx.config.limits.join_seconds.0, Default::default());
         let id = PeerId(self.cx.peers.insert(Peer {
             place: Place::Door,
+            address: address.to_canonical(),
             join_by,
             inbox,
             outbox,
@@ -96,6 +132,9 @@ impl Host {
         let Some(peer) = self.cx.peers.try_remove(id.0) else { return };
         self.cx.metrics.connections.decrement(1);
         self.waiting.remove(&(peer.join_by, id));
+        if self.pending.remove(&id).is_some() {
+            self.applicants.retain(|(ticket, _)| ticket.peer != id);
+        }
         if peer.ready {
             self.cx.ready.retain(|&ready| ready != id);
         }
@@ -176,21 +215,31 @@ impl Host {
         let within_rate = self.admits(id);
         match (message, place) {
             (ClientMessage::Join(join), Place::Lobby) => {
-                self.join(id, &join)?;
-                self.waiting.remove(&(self.cx.peers[id.0].join_by, id));
+                self.cx.peers[id.0].place = Place::Hall;
+                self.join(id, join)?;
+            }
+            (ClientMessage::ListRooms { game, token }, Place::Lobby) => {
+                self.cx.peers[id.0].place = Place::Hall;
+                let rooms = self.list_rooms(self.cx.now, &game, token.as_deref())?;
+                self.cx.send(id, &ServerMessage::Rooms(rooms));
             }
             (ClientMessage::Request(number, request), Place::Room { room, member }) => {
-                self.rooms.visit(room, &mut self.cx, |room, cx| {
+                let guest = self.rooms.visit(room, &mut self.cx, |room, cx| {
                     room.handle_request(cx, member, number, request, within_rate)
                 });
+                if let Some((name, token)) = guest.flatten() {
+                    self.ask_for_seat(id, number, &name, token)?;
+                }
             }
             (ClientMessage::NeedKeyframe { epoch, confirmed, mismatch }, Place::Room { room, member }) => {
                 self.rooms.visit(room, &mut self.cx, |room, cx| {
                     room.handle_keyframe_request(cx, member, epoch, confirmed, mismatch)
                 });
             }
-            (ClientMessage::Join(_), _) => {
-                return Err(Code::PROTOCOL_ERROR.because("this connection is already in a room"));
+            (ClientMessage::Join(_) | ClientMessage::ListRooms { .. }, _) => {
+                return Err(
+                    Code::PROTOCOL_ERROR.because("a connection may ask once for a room or for the list")
+                );
             }
             _ => return Err(Code::PROTOCOL_ERROR.because("join a room before sending requests")),
         }
@@ -203,10 +252,18 @@ impl Host {
         if let Some(&(deadline, id)) = self.waiting.first().filter(|(deadline, _)| *deadline <= now) {
             self.waiting.remove(&(deadline, id));
             let limit = self.cx.config.limits.join_seconds.0;
-            self.cx.refuse(
-                id,
-                Code::TIMEOUT.because(format!("the client did not enter a room within {limit:?}")),
-            );
+            match self.cx.peers[id.0].place {
+                Place::Room { .. } => {}
+                _ if self.pending.contains_key(&id) => self.cx.refuse(
+                    id,
+                    Code::TRY_AGAIN
+                        .because(format!("the join was not decided on within {limit:?}; try again")),
+                ),
+                _ => self.cx.refuse(
+                    id,
+                    Code::TIMEOUT.because(format!("the client did not enter a room within {limit:?}")),
+                ),
+            }
             return Some(0);
         }
         let room = self.rooms.next_wake().filter(|(due, _)| *due <= now)?.1;
@@ -239,16 +296,6 @@ impl Host {
     /// Takes what the rooms have logged. Call it often: nothing else empties that queue.
     pub fn take_records(&mut self) -> Vec<Record> {
         std::mem::take(&mut self.cx.records)
-    }
-
-    /// Every room.
-    pub fn rooms(&self) -> impl Iterator<Item = RoomInfo> {
-        self.rooms.iter().map(|room| room.info())
-    }
-
-    /// The state of a room's match.
-    pub fn world(&self, game: &str, room: &str) -> Option<&World> {
-        self.rooms.iter().find(|open| open.is(game, &crate::names::Name::trusted(room)))?.world()
     }
 
     /// The number of open connections.

@@ -1,29 +1,26 @@
 //! The open rooms: how they are found, when each is due, and the fence around a game that fails.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::net::IpAddr;
 
 use slab::Slab;
+use tickwire_proto::message::Listing;
 use tickwire_proto::{Code, Reason, Timestamp};
+use tickwire_sim::fenced;
 use tickwire_sim::log::Ending;
 
 use crate::context::Context;
-use crate::room::Room;
-
-/// Runs a game's code. A panic becomes its message.
-pub(super) fn fenced<T>(run: impl FnOnce() -> T) -> Result<T, String> {
-    catch_unwind(AssertUnwindSafe(run)).map_err(|payload| {
-        let text =
-            payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
-        format!("the game panicked: {}", text.unwrap_or("with no message"))
-    })
-}
+use crate::room::{Charter, Room};
 
 struct Open {
     room: Box<Room>,
     due: Option<Timestamp>,
     /// Its place in the quick-match queue.
     queued: Option<u64>,
+    /// Whether a newcomer would get a seat.
+    has_room: bool,
+    /// The address whose share of the rooms it takes.
+    opener: Option<IpAddr>,
 }
 
 #[derive(Default)]
@@ -31,6 +28,7 @@ pub(super) struct Rooms {
     open: Slab<Open>,
     by_code: HashMap<(&'static str, String), usize>,
     by_id: HashMap<u64, usize>,
+    by_opener: HashMap<IpAddr, u32>,
     timers: BTreeSet<(Timestamp, usize)>,
     /// The quick-match rooms that have a seat free, longest waiting first.
     queue: BTreeMap<u64, usize>,
@@ -38,8 +36,17 @@ pub(super) struct Rooms {
 }
 
 impl Rooms {
-    pub fn len(&self) -> usize {
-        self.open.len()
+    pub fn get(&self, index: usize) -> &Room {
+        &self.open[index].room
+    }
+
+    /// A game's public rooms. Runs none of the game's code.
+    pub fn listed(&self, game: &str) -> impl Iterator<Item = Listing> {
+        let is_listed = move |charter: &Charter| !charter.private && charter.rules.game().name() == game;
+        self.open
+            .iter()
+            .filter(move |(_, open)| is_listed(open.room.charter()))
+            .map(|(_, open)| open.room.listing(open.has_room))
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Room> {
@@ -67,13 +74,32 @@ impl Rooms {
         self.timers.first().copied()
     }
 
-    pub fn insert(&mut self, cx: &Context, make: impl FnOnce(usize) -> Room) -> usize {
+    /// Opens a room, if the limits allow one more. Visit it next: that is what closes it if nobody enters.
+    pub fn open(
+        &mut self,
+        cx: &mut Context,
+        charter: Charter,
+        opener: Option<IpAddr>,
+    ) -> Result<usize, Reason> {
+        let (in_all, each) = (cx.config.limits.rooms, cx.config.limits.rooms_per_address);
+        if self.open.len() >= in_all.get() as usize {
+            return Err(Code::SERVER_FULL
+                .because(format!("the server has its limit of {in_all} rooms; try again later")));
+        }
+        if let Some(opened) = opener.map(|opener| self.by_opener.entry(opener).or_default()) {
+            if *opened >= each.get() {
+                return Err(Code::RATE_LIMITED.because(format!(
+                    "{each} open rooms were made from this address; join one, or try again later"
+                )));
+            }
+            *opened += 1;
+        }
         let index = self.open.vacant_key();
-        let room = Box::new(make(index));
+        let room = Box::new(Room::new(index, cx.rng.below(u64::MAX), charter));
         self.by_code.insert(room.address(), index);
         self.by_id.insert(room.id(), index);
         cx.metrics.rooms.increment(1);
-        self.open.insert(Open { room, due: None, queued: None })
+        Ok(self.open.insert(Open { room, due: None, queued: None, has_room: false, opener }))
     }
 
     /// Runs `work` on a room, then reschedules the room, or closes it if it is empty or its game has
@@ -85,11 +111,10 @@ impl Rooms {
         work: impl FnOnce(&mut Room, &mut Context) -> T,
     ) -> Option<T> {
         let open = &mut self.open[index];
-        let outcome =
-            fenced(|| (work(&mut open.room, cx), open.room.next_wake(cx), open.room.wants_players()));
+        let outcome = fenced(|| (work(&mut open.room, cx), open.room.next_wake(cx), open.room.has_room()));
         let fault = outcome.as_ref().err().cloned().or_else(|| open.room.take_fault());
-        let (result, due, wants_players) =
-            outcome.map_or((None, None, false), |(result, due, wants)| (Some(result), due, wants));
+        let (result, due, has_room) =
+            outcome.map_or((None, None, false), |(result, due, has_room)| (Some(result), due, has_room));
         if let Some(fault) = fault {
             tracing::error!(room = ?open.room.info().room, fault = ?fault, "a game failed, and its room is closed");
             cx.metrics.game_faults.increment(1);
@@ -102,13 +127,15 @@ impl Rooms {
         } else if open.room.is_deserted() {
             self.close(index, cx, &Code::ROOM_CLOSED.because("everyone has left"), Ending::Abandoned);
         } else {
-            self.schedule(index, due, wants_players);
+            self.schedule(index, due, has_room);
         }
         result
     }
 
-    fn schedule(&mut self, index: usize, due: Option<Timestamp>, wants_players: bool) {
+    fn schedule(&mut self, index: usize, due: Option<Timestamp>, has_room: bool) {
         let open = &mut self.open[index];
+        let wants_players = has_room && open.room.takes_strangers();
+        open.has_room = has_room;
         if open.due != due {
             if let Some(old) = std::mem::replace(&mut open.due, due) {
                 self.timers.remove(&(old, index));
@@ -126,7 +153,12 @@ impl Rooms {
 
     pub fn close(&mut self, index: usize, cx: &mut Context, reason: &Reason, ending: Ending) {
         self.schedule(index, None, false);
-        let room = self.open.remove(index).room;
+        let Open { room, opener, .. } = self.open.remove(index);
+        if let Some(opener) = opener
+            && let Some(opened @ 2..) = self.by_opener.remove(&opener)
+        {
+            self.by_opener.insert(opener, opened - 1);
+        }
         self.by_code.remove(&room.address());
         self.by_id.remove(&room.id());
         cx.metrics.rooms.decrement(1);

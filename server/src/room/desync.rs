@@ -46,6 +46,6 @@ impl Room {
             },
         };
         let file = format!("{:016x}-{}", self.id, self.matches);
-        tracing::warn!(room = ?self.code.text, player = ?member.name, tick = confirmed.0, file, ?fields, "a client desynced; the server's values come first");
+        tracing::warn!(room = ?self.charter.code.text, player = ?member.name.text, tick = confirmed.0, file, ?fields, "a client desynced; the server's values come first");
     }
 }

@@ -8,8 +8,8 @@ use tickwire_proto::snapshot::Table;
 use tickwire_sim::World;
 use tickwire_sim::log::{Block, Ending, Header, TrackRecorder};
 
-use crate::config::Seconds;
 use crate::context::Context;
+use crate::{MatchReport, Seconds};
 
 /// A turn-based log has a keyframe after this many steps, and begins a new part after a hundred times that.
 const TURNS_PER_KEYFRAME: u64 = 256;
@@ -33,6 +33,8 @@ pub enum Record {
     Block(MatchId, Block),
     /// A client reported a desync: the current part is worth keeping.
     Keep(MatchId),
+    /// What to tell the backend once the log's last block is safe.
+    Report(MatchId, Box<MatchReport>),
 }
 
 pub(super) struct Journal {
@@ -129,6 +131,10 @@ impl Journal {
 
     pub fn keep(&self, cx: &mut Context) {
         cx.records.push(Record::Keep(self.id));
+    }
+
+    pub fn report(&self, cx: &mut Context, report: MatchReport) {
+        cx.records.push(Record::Report(self.id, Box::new(report)));
     }
 
     pub fn end(mut self, cx: &mut Context, ending: Ending) {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use tickwire_proto::frame::{Entry, Identity};
-use tickwire_proto::message::{Joined, Player, ServerMessage};
+use tickwire_proto::message::{Join, Joined, Player, ServerMessage};
 use tickwire_proto::stream::framed;
 use tickwire_proto::{Code, Reason, Seat, Tick, Timestamp};
 use tickwire_sim::Pilot;
@@ -11,16 +11,36 @@ use tickwire_sim::Pilot;
 use super::Room;
 use super::feed::Feed;
 use super::inputs::InputQueue;
+use crate::Limits;
 use crate::allowance::Allowance;
 use crate::context::{Context, PeerId, Place};
 use crate::names::Name;
 
-/// Someone who asks to enter.
-pub(crate) struct Applicant {
+/// How many of those who left a match its report names: the latest.
+const MAX_DEPARTED: usize = 256;
+
+/// Someone who is to be given a place.
+pub(crate) struct Entrant {
     pub name: Name,
     /// What the backend vouches for, as JSON.
     pub data: Arc<str>,
-    pub spectates: bool,
+    /// Whether the backend vouches for the name too.
+    pub vouched: bool,
+}
+
+impl Entrant {
+    pub fn new(limits: &Limits, name: &str, data: &serde_json::Value, vouched: bool) -> Result<Self, Reason> {
+        let (name, data, limit) =
+            (Name::new("name", name, limits.name_length)?, data.to_string(), limits.data_bytes);
+        if data.len() > limit.get() as usize {
+            return Err(Code::BAD_REQUEST.because(format!(
+                "the backend's data about {:?} has {} bytes; the limit is {limit}",
+                name.text,
+                data.len()
+            )));
+        }
+        Ok(Self { name, data: data.into(), vouched })
+    }
 }
 
 /// Who sits in a seat.
@@ -49,12 +69,16 @@ pub(super) struct Link {
 pub(super) struct Member {
     /// Never reused, unlike its place in the list.
     pub id: u64,
-    pub name: Arc<str>,
+    pub name: Name,
     pub seats: Vec<Seat>,
     pub link: Option<Link>,
-    held_until: Timestamp,
+    pub held_until: Timestamp,
+    /// Whether its seat is reserved, and it has yet to come.
+    pub awaited: bool,
     /// The number of the last request received.
     pub requests: u64,
+    /// The numbers of its requests for a seat that the backend has yet to decide on.
+    pub seats_asked: Vec<u64>,
     /// The tick of its last command. The next is never earlier.
     pub commanded: Tick,
     /// The room's last notice when it entered, and when it last lost its connection.
@@ -66,7 +90,11 @@ pub(super) struct Member {
 
 impl Room {
     pub fn has_player(&self, name: &Name) -> bool {
-        self.seats.iter().flatten().any(|occupant| occupant.name_key == name.key)
+        self.player_named(name).is_some()
+    }
+
+    pub(super) fn player_named(&self, name: &Name) -> Option<&Occupant> {
+        self.seats.iter().flatten().find(|occupant| occupant.name_key == name.key)
     }
 
     fn is_open(&self, seat: Seat) -> bool {
@@ -86,7 +114,12 @@ impl Room {
     }
 
     pub(super) fn seat_for(&self, name: &Name) -> Result<Seat, Reason> {
-        let (code, seats, taken) = (&self.code.text, self.seats.len(), self.people().count());
+        let (code, seats, taken) = (&self.charter.code.text, self.seats.len(), self.people().count());
+        if self.charter.locked {
+            return Err(Code::ROOM_FULL.because(format!(
+                "room {code:?} seats only those with a reservation; join as a spectator or pick another room"
+            )));
+        }
         if self.has_player(name) {
             return Err(Code::NAME_TAKEN.because(format!(
                 "room {code:?} already has a player named {:?}; pick another name",
@@ -138,7 +171,7 @@ impl Room {
         if let Some(member) = member {
             self.members[member].seats.push(seat);
         }
-        let inputs = InputQueue::new(self.rules.schema().input());
+        let inputs = InputQueue::new(self.charter.rules.schema().input());
         self.seats[seat.index()].insert(Occupant {
             player,
             identity,
@@ -151,9 +184,12 @@ impl Room {
 
     /// Fills the last empty seats with bots, up to the configured number, in a game that one person can start.
     fn seat_bots(&mut self, cx: &mut Context) {
-        let wanted =
-            if self.sync.is_some() && self.rules.players_to_start() == 1 { cx.config.rooms.bots } else { 0 };
-        for seat in (0..self.rules.schema().seats()).rev().take(wanted.into()).map(Seat) {
+        let wanted = if self.charter.sync.is_some() && self.charter.rules.players_to_start() == 1 {
+            cx.config.rooms.bots
+        } else {
+            0
+        };
+        for seat in (0..self.charter.rules.schema().seats()).rev().take(wanted.into()).map(Seat) {
             let name = Name::trusted(&format!("Bot {seat}"));
             if self.seats[seat.index()].is_none() && self.is_open(seat) && !self.has_player(&name) {
                 self.seat(seat, name, "null".into(), None).pilot = Some(Box::new(Pilot::new(cx.rng.seed())));
@@ -161,36 +197,48 @@ impl Room {
         }
     }
 
-    /// Returns the new member's id.
-    pub fn admit(
-        &mut self,
-        cx: &mut Context,
-        peer: PeerId,
-        applicant: Applicant,
-        has_rules: bool,
-    ) -> Result<u64, Reason> {
-        let Applicant { name, data, spectates } = applicant;
-        let seat = (!spectates).then(|| self.seat_for(&name)).transpose()?;
-        let limit = cx.config.limits.spectators;
-        if spectates && self.spectators() >= limit as usize {
-            return Err(Code::ROOM_FULL
-                .because(format!("room {:?} has its limit of {limit} spectators", self.code.text)));
-        }
-        tracing::debug!(room = ?self.code.text, name = ?name.text, seat = seat.map(|seat| seat.0), "joined");
+    /// Makes a member without seats or a connection, and returns its place.
+    pub(super) fn enrol(&mut self, name: &Name) -> usize {
         self.members_admitted += 1;
-        let member = self.members.insert(Member {
+        self.members.insert(Member {
             id: self.members_admitted,
-            name: name.text.clone(),
+            name: name.clone(),
             seats: Vec::new(),
             link: None,
             held_until: Timestamp::ZERO,
+            awaited: false,
             requests: 0,
+            seats_asked: Vec::new(),
             commanded: Tick(0),
             notices_from: self.notices.last(),
             notices_sent: self.notices.last(),
             chat: Allowance::default(),
             commands: Allowance::default(),
-        });
+        })
+    }
+
+    /// Returns the member's id.
+    pub fn admit(
+        &mut self,
+        cx: &mut Context,
+        peer: PeerId,
+        entrant: Entrant,
+        join: &Join,
+    ) -> Result<u64, Reason> {
+        let (Entrant { name, data, vouched }, spectates, has_rules) =
+            (entrant, join.spectate, join.rules_version.is_some());
+        let holder = self.player_named(&name).and_then(|occupant| self.members.get(occupant.member?));
+        if let Some(&Member { id, .. }) = holder.filter(|holder| holder.awaited && vouched && !spectates) {
+            return self.readmit(cx, peer, id, None, has_rules).map(|()| id);
+        }
+        let seat = (!spectates).then(|| self.seat_for(&name)).transpose()?;
+        let limit = cx.config.limits.spectators;
+        if spectates && self.spectators() >= limit as usize {
+            return Err(Code::ROOM_FULL
+                .because(format!("room {:?} has its limit of {limit} spectators", self.charter.code.text)));
+        }
+        tracing::debug!(room = ?self.charter.code.text, name = ?name.text, seat = seat.map(|seat| seat.0), "joined");
+        let member = self.enrol(&name);
         if let Some(seat) = seat {
             self.seat(seat, name, data, Some(member));
         }
@@ -219,6 +267,7 @@ impl Room {
             cx.dismiss(old.peer, Code::REPLACED.because("another connection has resumed this one's seats"));
             member.notices_sent = self.notices.last();
         }
+        member.awaited = false;
         let knows_nothing = seen.unwrap_or(0) == 0;
         let seen = seen.unwrap_or(member.notices_sent).clamp(member.notices_from, self.notices.last());
         self.set_connected(index, true);
@@ -226,10 +275,20 @@ impl Room {
         if knows_nothing && self.result_notice <= seen {
             self.send_result(cx, peer);
         }
+        for number in std::mem::take(&mut self.members[index].seats_asked) {
+            self.answer(
+                cx,
+                id,
+                number,
+                Some(Code::TRY_AGAIN.because("the connection was lost before the seat was granted")),
+            );
+        }
+        self.begin_if_ready(cx);
         Ok(())
     }
 
     fn connect(&mut self, cx: &mut Context, index: usize, peer: PeerId, has_rules: bool, seen: Option<u64>) {
+        self.kept_until = None;
         self.publish_roster(cx);
         cx.peers[peer.0].place = Place::Room { room: self.index, member: index };
         self.members[index].link = Some(Link { peer, has_rules, feed: None, views: Vec::new() });
@@ -247,7 +306,7 @@ impl Room {
 
     pub(super) fn send_joined(&self, cx: &mut Context, index: usize, notices: u64) {
         let Member { id, seats, link: Some(link), requests, .. } = &self.members[index] else { return };
-        let (room, resume) = (self.code.text.to_string(), cx.resume.token(self.id, *id));
+        let (room, resume) = (self.charter.code.text.to_string(), cx.resume.token(self.id, *id));
         cx.send(
             link.peer,
             &ServerMessage::Joined(Joined {
@@ -260,11 +319,17 @@ impl Room {
         );
     }
 
+    /// Tells a member that its seats have changed.
+    pub(super) fn announce_seats(&mut self, cx: &mut Context, index: usize) {
+        self.members[index].link.iter_mut().for_each(|link| link.views.clear());
+        self.send_joined(cx, index, self.notices.last());
+    }
+
     fn set_connected(&mut self, index: usize, connected: bool) {
         for seat in self.members[index].seats.clone() {
             if let Some(occupant) = &mut self.seats[seat.index()] {
                 (occupant.player.connected, occupant.inputs) =
-                    (connected, InputQueue::new(self.rules.schema().input()));
+                    (connected, InputQueue::new(self.charter.rules.schema().input()));
             }
             self.log(seat, Entry::Connected(seat, connected));
         }
@@ -272,12 +337,12 @@ impl Room {
 
     pub fn disconnect(&mut self, cx: &mut Context, index: usize, may_return: bool) {
         let member = &mut self.members[index];
-        tracing::debug!(room = ?self.code.text, name = ?member.name, may_return, "disconnected");
+        tracing::debug!(room = ?self.charter.code.text, name = ?member.name.text, may_return, "disconnected");
         (member.link, member.notices_sent) = (None, self.notices.last());
-        // A seat held in a room that has not started would keep a stranger waiting for nobody.
-        if may_return && self.play.is_some() {
+        // A seat held in a quick match that has not started would keep a stranger waiting for nobody.
+        if may_return && (self.play.is_some() || !self.charter.quick_match) {
             member.held_until = cx.now + cx.config.rooms.grace_seconds.0;
-            self.next_expiry.get_or_insert(member.held_until);
+            self.next_expiry = self.next_expiry.into_iter().chain([member.held_until]).min();
             self.set_connected(index, false);
         } else {
             self.remove(cx, index);
@@ -288,12 +353,19 @@ impl Room {
     pub(super) fn remove(&mut self, cx: &mut Context, index: usize) {
         let member = self.members.remove(index);
         self.play.iter_mut().for_each(|play| play.withdraw_commands(member.id));
-        for seat in member.seats {
-            self.seats[seat.index()] = None;
-            self.log(seat, Entry::Leave(seat));
-        }
+        member.seats.into_iter().for_each(|seat| self.vacate(seat));
         self.seat_bots(cx);
         self.begin_if_ready(cx);
+    }
+
+    pub(super) fn vacate(&mut self, seat: Seat) {
+        if let (Some(occupant), Some(play)) = (self.seats[seat.index()].take(), &mut self.play) {
+            if play.departed.len() == MAX_DEPARTED {
+                play.departed.pop_front();
+            }
+            play.departed.push_back((seat, occupant.identity));
+        }
+        self.log(seat, Entry::Leave(seat));
     }
 
     pub(super) fn release_expired_seats(&mut self, cx: &mut Context) {
@@ -310,7 +382,8 @@ impl Room {
         while let Some((_, index)) = away(self).filter(|(until, _)| *until <= cx.now) {
             self.remove(cx, index);
         }
-        self.next_expiry = away(self).map(|(until, _)| until);
+        self.kept_until.take_if(|until| *until <= cx.now);
+        self.next_expiry = away(self).map(|(until, _)| until).into_iter().chain(self.kept_until).min();
     }
 
     pub(super) fn publish_roster(&mut self, cx: &mut Context) {

@@ -7,19 +7,20 @@ mod inputs;
 mod journal;
 mod members;
 mod notices;
+mod orders;
 mod play;
 mod requests;
 mod ticks;
 
 use serde::Serialize;
 use slab::Slab;
-use tickwire_proto::message::{Player, SyncMode};
+use tickwire_proto::message::{Listing, Player, SyncMode};
 use tickwire_proto::{Epoch, Reason, Seat, Tick, Timestamp};
 use tickwire_sim::log::Ending;
 use tickwire_sim::{Rules, World};
 
 pub use self::journal::{MatchId, Record};
-pub(crate) use self::members::Applicant;
+pub(crate) use self::members::Entrant;
 use self::members::{Member, Occupant};
 use self::notices::Notices;
 use self::play::Match;
@@ -37,6 +38,8 @@ pub struct RoomInfo {
     pub room: String,
     /// Whether players who name no room are sent to it.
     pub quick_match: bool,
+    /// Whether it is left out of the room list.
+    pub private: bool,
     /// Its sync mode; `None` for a turn-based game.
     pub sync: Option<SyncMode>,
     /// Its number of seats.
@@ -51,15 +54,24 @@ pub struct RoomInfo {
     pub tick: Option<Tick>,
 }
 
+/// What is settled when a room opens.
+pub(crate) struct Charter {
+    pub code: Name,
+    pub rules: Rules,
+    pub sync: Option<SyncMode>,
+    /// Whether players who name no room are sent here.
+    pub quick_match: bool,
+    /// Whether it is left out of the room list.
+    pub private: bool,
+    /// Whether a seat needs a reservation.
+    pub locked: bool,
+}
+
 pub(crate) struct Room {
     /// Its place among the host's rooms.
     index: usize,
     id: u64,
-    code: Name,
-    rules: Rules,
-    sync: Option<SyncMode>,
-    /// Whether players who name no room are sent here.
-    quick_match: bool,
+    charter: Charter,
     seats: Vec<Option<Occupant>>,
     members: Slab<Member>,
     members_admitted: u64,
@@ -67,6 +79,8 @@ pub(crate) struct Room {
     roster_changes: Vec<Seat>,
     /// No held seat runs out before this.
     next_expiry: Option<Timestamp>,
+    /// Until when it stays open for its first player, if the backend made it.
+    kept_until: Option<Timestamp>,
     notices: Notices,
     /// The number of the notice that told the last result.
     result_notice: u64,
@@ -79,24 +93,16 @@ pub(crate) struct Room {
 }
 
 impl Room {
-    pub fn new(
-        index: usize,
-        id: u64,
-        code: Name,
-        rules: Rules,
-        sync: Option<SyncMode>,
-        quick_match: bool,
-    ) -> Self {
-        tracing::info!(game = rules.game().name(), room = ?code.text, "room opened");
+    pub fn new(index: usize, id: u64, charter: Charter) -> Self {
+        tracing::info!(game = charter.rules.game().name(), room = ?charter.code.text, "room opened");
+        let seats = charter.rules.schema().seats();
         Self {
             index,
             id,
-            code,
-            seats: (0..rules.schema().seats()).map(|_| None).collect(),
-            notices: Notices::new(rules.schema().seats()),
-            rules,
-            sync,
-            quick_match,
+            charter,
+            seats: (0..seats).map(|_| None).collect(),
+            notices: Notices::new(seats),
+            kept_until: None,
             members: Slab::new(),
             members_admitted: 0,
             roster_changes: Vec::new(),
@@ -115,15 +121,15 @@ impl Room {
 
     /// The game and the code's key, which no two open rooms share.
     pub fn address(&self) -> (&'static str, String) {
-        (self.rules.game().name(), self.code.key.clone())
+        (self.charter.rules.game().name(), self.charter.code.key.clone())
     }
 
-    pub fn is(&self, game: &str, code: &Name) -> bool {
-        self.rules.game().name() == game && self.code.key == code.key
+    pub fn charter(&self) -> &Charter {
+        &self.charter
     }
 
     pub fn plays(&self, rules: &Rules, sync: Option<SyncMode>) -> bool {
-        (self.rules.game().name(), self.rules.config_json(), self.sync)
+        (self.charter.rules.game().name(), self.charter.rules.config_json(), self.charter.sync)
             == (rules.game().name(), rules.config_json(), sync)
     }
 
@@ -149,12 +155,28 @@ impl Room {
     }
 
     pub fn is_deserted(&self) -> bool {
-        self.members.is_empty()
+        self.members.is_empty() && self.kept_until.is_none()
     }
 
-    /// Whether quick match should send players here.
-    pub fn wants_players(&self) -> bool {
-        self.quick_match && !self.is_over() && self.vacant_seat().is_some()
+    /// Whether a newcomer would get a seat.
+    pub fn has_room(&self) -> bool {
+        !self.charter.locked && self.vacant_seat().is_some()
+    }
+
+    /// Whether quick match should send players here while it has room.
+    pub fn takes_strangers(&self) -> bool {
+        self.charter.quick_match && !self.is_over()
+    }
+
+    pub fn listing(&self, open: bool) -> Listing {
+        Listing {
+            room: self.charter.code.text.clone(),
+            players: self.people().count() as u16,
+            seats: self.charter.rules.schema().seats(),
+            spectators: self.spectators() as u32,
+            open,
+            config: self.charter.rules.config_json().clone(),
+        }
     }
 
     pub fn take_fault(&mut self) -> Option<String> {
@@ -163,11 +185,12 @@ impl Room {
 
     pub fn info(&self) -> RoomInfo {
         RoomInfo {
-            game: self.rules.game().name(),
-            room: self.code.text.to_string(),
-            quick_match: self.quick_match,
-            sync: self.sync,
-            seats: self.rules.schema().seats(),
+            game: self.charter.rules.game().name(),
+            room: self.charter.code.text.to_string(),
+            quick_match: self.charter.quick_match,
+            private: self.charter.private,
+            sync: self.charter.sync,
+            seats: self.charter.rules.schema().seats(),
             players: self.seats.iter().flatten().map(|occupant| occupant.player.clone()).collect(),
             spectators: self.spectators(),
             matches: self.matches,
@@ -177,7 +200,7 @@ impl Room {
 
     /// Runs none of the game's code, which may be what failed.
     pub fn close(self: Box<Self>, cx: &mut Context, reason: &Reason, ending: Ending) {
-        tracing::info!(game = self.rules.game().name(), room = ?self.code.text, cause = %reason.code, "room closed");
+        tracing::info!(game = self.charter.rules.game().name(), room = ?self.charter.code.text, cause = %reason.code, "room closed");
         for link in self.members.iter().filter_map(|(_, member)| member.link.as_ref()) {
             cx.dismiss(link.peer, reason.clone());
         }

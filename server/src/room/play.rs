@@ -2,11 +2,11 @@
 
 use std::collections::VecDeque;
 
-use tickwire_proto::frame::{Command, Entry, Span};
+use tickwire_proto::frame::{Command, Entry, Identity, Span};
 use tickwire_proto::message::{Notice, ServerMessage, Start, SyncMode};
 use tickwire_proto::snapshot::Table;
 use tickwire_proto::stream::framed;
-use tickwire_proto::{Entities, Tick, Timestamp};
+use tickwire_proto::{Entities, Reason, Seat, Tick, Timestamp};
 use tickwire_sim::log::Header;
 use tickwire_sim::{Rules, TickClock, World};
 
@@ -20,11 +20,21 @@ use crate::context::{Context, PeerId};
 /// period, and still lets several rooms share one wake-up.
 const PHASES: u32 = 4;
 
+/// Takes the game's answer to a command of the backend's.
+pub(crate) type Reply = Box<dyn FnOnce(Result<(), Reason>) + Send>;
+
+/// Who is told what became of a command.
+pub(super) enum Sender {
+    /// The member with this id.
+    Member(u64),
+    Bot,
+    Backend(Reply),
+}
+
 /// A command that waits for its tick.
 pub(super) struct Scheduled {
     pub tick: Tick,
-    /// The id of the member who gave it; 0 for a bot or the backend.
-    pub member: u64,
+    pub sender: Sender,
     pub command: Command,
 }
 
@@ -34,6 +44,8 @@ pub(super) struct Match {
     /// The roster changes for the next frame.
     pub entering: Vec<Entry>,
     pub commands: Vec<Scheduled>,
+    /// Who has left since it began.
+    pub departed: VecDeque<(Seat, Identity)>,
     pub table: Table,
     pub entities: Entities,
     /// In `inputs` sync, the recent frames, and the states whose checksums a client may yet dispute.
@@ -50,7 +62,7 @@ impl Match {
     }
 
     pub fn withdraw_commands(&mut self, member: u64) {
-        self.commands.retain(|scheduled| scheduled.member != member);
+        self.commands.retain(|scheduled| !matches!(scheduled.sender, Sender::Member(id) if id == member));
     }
 }
 
@@ -69,20 +81,21 @@ fn first_tick_time(cx: &mut Context, rules: &Rules) -> Timestamp {
 impl Room {
     /// Ticks between datagrams to a client that simulates. Without held input there is little to tell.
     pub(super) fn frames_interval(&self) -> u16 {
-        let (schema, interval) = (self.rules.schema(), self.rules.snapshot_interval());
+        let (schema, interval) = (self.charter.rules.schema(), self.charter.rules.snapshot_interval());
         if schema.input().is_empty() { interval.max(schema.tick_rate().0.div_ceil(10)) } else { interval }
     }
 
     pub(super) fn step_interval(&self, cx: &Context) -> u16 {
-        let batches = self.sync == Some(SyncMode::Snapshots) && cx.config.rooms.batch_ticks;
-        if batches { self.rules.snapshot_interval() } else { 1 }
+        let batches = self.charter.sync == Some(SyncMode::Snapshots) && cx.config.rooms.batch_ticks;
+        if batches { self.charter.rules.snapshot_interval() } else { 1 }
     }
 
     /// Begins the first match once its players are there, and the next once all of them have asked for it.
     pub(super) fn begin_if_ready(&mut self, cx: &mut Context) {
-        let (people, needed) = (self.people().count(), usize::from(self.rules.players_to_start()));
+        let (people, needed) = (self.people().count(), usize::from(self.charter.rules.players_to_start()));
         let ready = match &self.play {
-            None => people >= needed || !self.quick_match && people > 0,
+            None if self.members.iter().any(|(_, member)| member.awaited) => false,
+            None => people >= needed || !self.charter.quick_match && people > 0,
             Some(_) => self.is_over() && people > 0 && self.people().all(|occupant| occupant.player.rematch),
         };
         if ready {
@@ -94,25 +107,27 @@ impl Room {
         for (play, link) in
             self.members.iter().filter_map(|(_, member)| self.play.as_ref().zip(member.link.as_ref()))
         {
-            link.feed
-                .iter()
-                .for_each(|feed| feed.send_last_frames(cx, link.peer, &play.history, self.rules.schema()));
+            link.feed.iter().for_each(|feed| {
+                feed.send_last_frames(cx, link.peer, &play.history, self.charter.rules.schema())
+            });
         }
         self.matches += 1;
         self.notices.begin_match();
-        let (seed, schema) = (cx.rng.seed(), self.rules.schema());
+        let (seed, schema) = (cx.rng.seed(), self.charter.rules.schema());
         // Ticks count on through rematches, so that a tick names one moment in the room.
-        let world = World::starting_at(&self.rules, seed, self.world().map_or(cx.first_tick, World::tick));
+        let world =
+            World::starting_at(&self.charter.rules, seed, self.world().map_or(cx.first_tick, World::tick));
         let header = Header {
-            room: self.code.text.to_string(),
+            room: self.charter.code.text.to_string(),
             room_id: self.id,
             match_number: self.matches,
-            ..Header::new(&self.rules, seed)
+            ..Header::new(&self.charter.rules, seed)
         };
         let mut play = Match {
-            clock: TickClock::new(schema.tick_rate(), world.tick(), first_tick_time(cx, &self.rules)),
+            clock: TickClock::new(schema.tick_rate(), world.tick(), first_tick_time(cx, &self.charter.rules)),
             entering: Vec::new(),
             commands: Vec::new(),
+            departed: VecDeque::new(),
             table: Table::new(schema),
             entities: Entities::new(schema),
             history: Span::after(world.tick()),
@@ -123,6 +138,9 @@ impl Room {
         };
         let mut seated: Vec<_> = self.seats.iter_mut().flatten().collect();
         seated.sort_by_key(|occupant| occupant.identity.member);
+        // Games give the first move by the order of entry, so it goes round from match to match.
+        let shift = (self.matches as usize - 1) % seated.len().max(1);
+        seated.rotate_left(shift);
         for occupant in seated {
             let seat = occupant.player.seat;
             play.enter(Entry::Join(seat, occupant.identity.clone()));
@@ -132,10 +150,8 @@ impl Room {
                 self.roster_changes.push(seat);
             }
         }
-        for Scheduled { member, command, .. } in
-            self.play.replace(play).into_iter().flat_map(|old| old.commands)
-        {
-            self.answer(cx, member, command.seq, Some(super::requests::match_over()));
+        for scheduled in self.play.replace(play).into_iter().flat_map(|old| old.commands) {
+            self.settle(cx, scheduled, Some(super::requests::match_over()));
         }
         self.publish_roster(cx);
         for index in self.members.iter().map(|(index, _)| index).collect::<Vec<_>>() {
@@ -150,7 +166,7 @@ impl Room {
             (self.epoch(), self.frames_interval(), self.step_interval(cx));
         let (Some(play), Some(link)) = (&self.play, &mut self.members[index].link) else { return };
         // A client without the game's code can still follow by its schema.
-        let sync = self.sync.map(|sync| if link.has_rules { sync } else { SyncMode::Snapshots });
+        let sync = self.charter.sync.map(|sync| if link.has_rules { sync } else { SyncMode::Snapshots });
         link.views.clear();
         link.feed = sync.map(|sync| match sync {
             SyncMode::Snapshots => Feed::of_snapshots(cx),
@@ -160,15 +176,19 @@ impl Room {
             epoch,
             match_number: self.matches,
             sync,
-            config: self.rules.config_json().clone(),
-            schema: self.rules.schema().clone(),
+            config: self.charter.rules.config_json().clone(),
+            schema: self.charter.rules.schema().clone(),
             send_interval: if sync == Some(SyncMode::Inputs) {
                 frames_interval
             } else {
-                self.rules.snapshot_interval()
+                self.charter.rules.snapshot_interval()
             },
             step_interval,
-            tick: play.world.tick(),
+            tick: if sync.is_some() {
+                play.world.tick()
+            } else {
+                play.clock.due(cx.now).max(play.world.tick())
+            },
         };
         cx.send(link.peer, &ServerMessage::Start(start));
         cx.set_paced(link.peer, sync.is_some());
@@ -186,7 +206,9 @@ impl Room {
 
     /// Sends the keyframes that are due, each after the events that it makes its client skip.
     pub(super) fn send_keyframes(&mut self, cx: &mut Context) {
-        let Some(play) = self.play.as_ref().filter(|_| self.sync == Some(SyncMode::Inputs)) else { return };
+        let Some(play) = self.play.as_ref().filter(|_| self.charter.sync == Some(SyncMode::Inputs)) else {
+            return;
+        };
         let mut keyframe = None;
         for (_, member) in &mut self.members {
             let Some(link) = &mut member.link else { continue };

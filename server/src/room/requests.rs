@@ -1,17 +1,15 @@
 //! What a member sends to its room: input packets, and numbered requests that are each answered once.
 
-use std::sync::Arc;
-
 use tickwire_proto::datagram::{InputChange, InputPacket, read_epoch};
 use tickwire_proto::frame::Command;
 use tickwire_proto::message::{Notice, Request};
 use tickwire_proto::{BitReader, Code, Epoch, ProtocolError, Reason, Seat, Tick, Timestamp};
 
-use super::Room;
-use super::play::Scheduled;
+use super::play::{Scheduled, Sender};
+use super::{Entrant, Room};
 use crate::allowance::Allowance;
 use crate::context::Context;
-use crate::names::{self, Name};
+use crate::names;
 
 /// Inputs and commands may be for a tick this many seconds ahead.
 const MAX_LEAD: u64 = 2;
@@ -66,7 +64,7 @@ impl Room {
         if read_epoch(&mut reader)? != self.epoch() {
             return Ok(());
         }
-        cx.packet.read(self.rules.schema(), &mut reader)?;
+        cx.packet.read(self.charter.rules.schema(), &mut reader)?;
         self.take_inputs(cx, member, &cx.packet);
         Ok(())
     }
@@ -77,7 +75,7 @@ impl Room {
         else {
             return;
         };
-        let (now, second) = (play.world.tick(), u64::from(self.rules.schema().tick_rate().0));
+        let (now, second) = (play.world.tick(), u64::from(self.charter.rules.schema().tick_rate().0));
         feed.handle_packet(cx, packet, now);
         if packet.through > now + MAX_LEAD * second {
             return cx.metrics.invalid_inputs.increment(1);
@@ -104,6 +102,19 @@ impl Room {
         feed.inputs_through = feed.inputs_through.max(packet.through);
     }
 
+    /// Whether a request is to be carried out. One that an earlier connection delivered is not.
+    fn is_next_request(&self, cx: &mut Context, index: usize, number: u64) -> bool {
+        let (member, expected) = (&self.members[index], self.members[index].requests + 1);
+        if let Some(link) = member.link.as_ref().filter(|_| number > expected) {
+            cx.refuse(
+                link.peer,
+                Code::PROTOCOL_ERROR.because(format!("request {number} came where {expected} was due")),
+            );
+        }
+        number == expected
+    }
+
+    /// Returns the name and token of a player for whom one more seat is asked: that is for the host to check.
     pub fn handle_request(
         &mut self,
         cx: &mut Context,
@@ -111,21 +122,11 @@ impl Room {
         number: u64,
         request: Request,
         within_rate: bool,
-    ) {
-        let member = &mut self.members[index];
-        // An earlier connection already delivered this one.
-        if number <= member.requests {
-            return;
+    ) -> Option<(String, Option<String>)> {
+        if !self.is_next_request(cx, index, number) {
+            return None;
         }
-        if let Some(link) = member.link.as_ref().filter(|_| number != member.requests + 1) {
-            let expected = member.requests + 1;
-            return cx.refuse(
-                link.peer,
-                Code::PROTOCOL_ERROR.because(format!("request {number} came where {expected} was due")),
-            );
-        }
-        member.requests = number;
-        let id = member.id;
+        self.members[index].requests = number;
         let done = match request {
             _ if !within_rate => {
                 Err(Code::RATE_LIMITED.because("the client sent too many messages; slow down"))
@@ -133,21 +134,51 @@ impl Room {
             Request::Command { epoch, seat, tick, json } => {
                 match self.schedule(cx, index, epoch, tick, Command { seat: Some(seat), seq: number, json }) {
                     // The step that plays it gives the answer.
-                    Ok(()) => return,
+                    Ok(()) => return None,
                     Err(reason) => Err(reason),
                 }
             }
             Request::Chat { seat, text } => self.chat(cx, index, seat, &text),
             Request::Rematch => self.vote(index),
-            Request::AddSeat { name, .. } => self.add_seat(cx, index, &name, "null".into()),
+            Request::AddSeat { name, token } => {
+                self.members[index].seats_asked.push(number);
+                return Some((name, token));
+            }
         };
+        self.conclude_request(cx, index, number, done);
+        None
+    }
+
+    /// Seats one more player on a member's connection, unless they have been refused already.
+    pub fn handle_seat(
+        &mut self,
+        cx: &mut Context,
+        index: usize,
+        number: u64,
+        entrant: Result<Entrant, Reason>,
+    ) {
+        self.members[index].seats_asked.retain(|&asked| asked != number);
+        let done = entrant.and_then(|entrant| self.add_seat(cx, index, entrant));
+        self.conclude_request(cx, index, number, done);
+    }
+
+    fn conclude_request(&mut self, cx: &mut Context, index: usize, number: u64, done: Result<(), Reason>) {
         self.publish_roster(cx);
-        self.answer(cx, id, number, done.err());
+        self.answer(cx, self.members[index].id, number, done.err());
         self.begin_if_ready(cx);
     }
 
+    /// Tells a command's sender what became of it.
+    pub(super) fn settle(&mut self, cx: &mut Context, scheduled: Scheduled, refusal: Option<Reason>) {
+        match scheduled.sender {
+            Sender::Member(id) => self.answer(cx, id, scheduled.command.seq, refusal),
+            Sender::Backend(reply) => reply(refusal.map_or(Ok(()), Err)),
+            Sender::Bot => {}
+        }
+    }
+
     /// Answers the member with this id, if it is still there.
-    pub(super) fn answer(&mut self, cx: &mut Context, id: u64, number: u64, refusal: Option<Reason>) {
+    pub fn answer(&mut self, cx: &mut Context, id: u64, number: u64, refusal: Option<Reason>) {
         if let Some((index, _)) = self.members.iter().find(|(_, member)| member.id == id) {
             refusal.iter().for_each(|reason| cx.metrics.refused(&reason.code));
             self.notices.post(cx, &self.members, Some(index), Notice::Answer(number, refusal));
@@ -176,14 +207,14 @@ impl Room {
                 .because(format!("the command has {} bytes; the limit is {limit}", command.json.len())));
         }
         relay(&mut self.members[index].commands, cx.now, "a client's commands", command.json.len())?;
-        self.rules.check_command(&command.json)?;
+        self.charter.rules.check_command(&command.json)?;
         let is_stale = epoch != self.epoch() || self.is_over();
         let play = self.play.as_mut().ok_or(Code::BAD_COMMAND.because("the match has not begun"))?;
         if is_stale {
             return Err(match_over());
         }
         let (member, now) = (&mut self.members[index], play.world.tick());
-        let horizon = now + MAX_LEAD * u64::from(self.rules.schema().tick_rate().0);
+        let horizon = now + MAX_LEAD * u64::from(self.charter.rules.schema().tick_rate().0);
         let tick = match member.link.as_mut().and_then(|link| link.feed.as_mut()) {
             Some(feed) if wanted <= now => {
                 cx.metrics.late_inputs.increment(1);
@@ -198,7 +229,7 @@ impl Room {
             None => now,
         };
         member.commanded = member.commanded.max(tick);
-        play.commands.push(Scheduled { tick: member.commanded, member: member.id, command });
+        play.commands.push(Scheduled { tick: member.commanded, sender: Sender::Member(member.id), command });
         Ok(())
     }
 
@@ -212,7 +243,7 @@ impl Room {
         }
         let name = seat
             .and_then(|seat| self.seats[seat.index()].as_ref())
-            .map_or(&member.name, |occupant| &occupant.player.name)
+            .map_or(&member.name.text, |occupant| &occupant.player.name)
             .clone();
         relay(&mut self.chat, cx.now, "a room's chat", name.len() + text.len())?;
         self.notices.post(cx, &self.members, None, Notice::Chat { seat, name, text });
@@ -230,16 +261,19 @@ impl Room {
         Ok(())
     }
 
-    fn add_seat(&mut self, cx: &mut Context, index: usize, name: &str, data: Arc<str>) -> Result<(), Reason> {
-        let (name, limit) =
-            (Name::new("name", name, cx.config.limits.name_length)?, cx.config.limits.seats_per_connection);
+    fn add_seat(
+        &mut self,
+        cx: &mut Context,
+        index: usize,
+        Entrant { name, data, .. }: Entrant,
+    ) -> Result<(), Reason> {
+        let limit = cx.config.limits.seats_per_connection;
         if self.members[index].seats.len() >= limit.get() as usize {
             return Err(Code::BAD_REQUEST.because(format!("one connection may hold {limit} seats")));
         }
         let seat = self.seat_for(&name)?;
         self.seat(seat, name, data, Some(index));
-        self.members[index].link.iter_mut().for_each(|link| link.views.clear());
-        self.send_joined(cx, index, self.notices.last());
+        self.announce_seats(cx, index);
         Ok(())
     }
 }

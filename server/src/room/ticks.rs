@@ -9,7 +9,7 @@ use tickwire_sim::log::Ending;
 use super::Room;
 use super::feed::Moment;
 use super::journal::ticks;
-use super::play::Scheduled;
+use super::play::{Scheduled, Sender};
 use crate::context::Context;
 
 /// Frames are kept for this many seconds. A client that is further behind gets a keyframe.
@@ -19,7 +19,7 @@ const DISPUTE: u64 = 3;
 
 impl Room {
     pub fn next_wake(&self, cx: &Context) -> Option<Timestamp> {
-        let step = self.play.as_ref().and_then(|play| match self.sync {
+        let step = self.play.as_ref().and_then(|play| match self.charter.sync {
             Some(_) => Some(
                 play.clock
                     .time_of(Tick((play.world.tick().0 + 1).next_multiple_of(self.step_interval(cx).into()))),
@@ -36,7 +36,7 @@ impl Room {
     /// Does what is due, and returns the number of ticks stepped.
     pub fn advance(&mut self, cx: &mut Context) -> u64 {
         self.release_expired_seats(cx);
-        let stepped = if self.sync.is_some() { self.catch_up(cx) } else { self.take_turn(cx) };
+        let stepped = if self.charter.sync.is_some() { self.catch_up(cx) } else { self.take_turn(cx) };
         self.publish_roster(cx);
         cx.metrics.ticks.increment(stepped);
         stepped
@@ -62,7 +62,7 @@ impl Room {
         let first = play.world.tick() + 1;
         if let Some(lost) = play.clock.forgive(cx.now, play.world.tick(), cx.config.rooms.catch_up_seconds.0)
         {
-            tracing::warn!(room = ?self.code.text, lost_ms = lost.as_millis() as u64, "the room fell behind and gave up the lost time");
+            tracing::warn!(room = ?self.charter.code.text, lost_ms = lost.as_millis() as u64, "the room fell behind and gave up the lost time");
             cx.metrics.stalls.increment(1);
             for link in self.members.iter().filter_map(|(_, member)| member.link.as_ref()) {
                 cx.send(link.peer, &ServerMessage::ClockMoved);
@@ -77,7 +77,7 @@ impl Room {
             (result, had_command) = (result.or(ended), had_command || commanded);
         }
         // After a catch-up only the newest state is worth sending.
-        let interval = u64::from(self.rules.snapshot_interval());
+        let interval = u64::from(self.charter.rules.snapshot_interval());
         if last.0 / interval != (first.0 - 1) / interval || result.is_some() {
             self.send_snapshots(cx);
         }
@@ -96,21 +96,21 @@ impl Room {
                 if let Entry::Join(seat, _) | Entry::Connected(seat, _) = entry { Some(*seat) } else { None }
             })
             .collect();
-        for occupant in self.seats.iter_mut().flatten().filter(|_| self.sync.is_some()) {
+        for occupant in self.seats.iter_mut().flatten().filter(|_| self.charter.sync.is_some()) {
             let seat = occupant.player.seat;
             let mut held = occupant.inputs.take(tick);
             if let Some(pilot) = &mut occupant.pilot {
-                let (input, json) = pilot.play(&self.rules, tick);
+                let (input, json) = pilot.play(&self.charter.rules, tick);
                 held.input = input;
                 play.commands.extend(json.map(|json| Scheduled {
                     tick,
-                    member: 0,
+                    sender: Sender::Bot,
                     command: Command { seat: Some(seat), seq: tick.0, json },
                 }));
             }
             let known =
                 play.world.player(seat).filter(|_| !reset.contains(&seat)).map(|player| player.held());
-            if !self.rules.schema().input().is_empty() && known != Some(held) {
+            if !self.charter.rules.schema().input().is_empty() && known != Some(held) {
                 entries.push(Entry::Input(seat, held));
             }
         }
@@ -126,14 +126,14 @@ impl Room {
         play.journal.iter_mut().for_each(|journal| journal.note_frame(tick, &entries));
         let Report { events, mut refusals, result, .. } = play.world.step(tick, &entries);
 
-        let (world, sends_frames) = (&play.world, self.sync == Some(SyncMode::Inputs));
-        let is_due = self.sync.is_none()
+        let (world, sends_frames) = (&play.world, self.charter.sync == Some(SyncMode::Inputs));
+        let is_due = self.charter.sync.is_none()
             || result.is_some()
             || tick.0.is_multiple_of(ticks(world, cx.config.rooms.checksum_seconds));
         let checksum = (is_due && (sends_frames || play.journal.is_some())).then(|| world.checksum());
         play.journal.iter_mut().for_each(|journal| journal.note_step(cx, world, checksum));
         if sends_frames {
-            let second = u64::from(self.rules.schema().tick_rate().0);
+            let second = u64::from(self.charter.rules.schema().tick_rate().0);
             play.history.through = tick;
             play.history.frames.extend((!entries.is_empty()).then_some(Frame { tick, entries }));
             play.history.forget_through(tick.back(HISTORY * second));
@@ -149,12 +149,13 @@ impl Room {
                 self.notices.post(cx, &self.members, to, Notice::Event(tick, json.clone()));
             }
         }
-        for Scheduled { member, command, .. } in &commands {
-            let refusal =
-                refusals.iter().position(|(seat, seq, _)| (*seat, *seq) == (command.seat, command.seq));
-            self.answer(cx, *member, command.seq, refusal.map(|at| refusals.swap_remove(at).2));
+        let had_command = !commands.is_empty();
+        for scheduled in commands {
+            let Command { seat, seq, .. } = scheduled.command;
+            let refusal = refusals.iter().position(|refusal| (refusal.0, refusal.1) == (seat, seq));
+            self.settle(cx, scheduled, refusal.map(|at| refusals.swap_remove(at).2));
         }
-        (result, !commands.is_empty())
+        (result, had_command)
     }
 
     /// The members in an audience, each once; a single `None` for everyone.
@@ -216,21 +217,23 @@ impl Room {
     fn send_frames(&mut self, cx: &mut Context, had_command: bool) {
         self.send_keyframes(cx);
         let interval = if had_command { 1 } else { self.frames_interval().into() };
-        let (Some(moment), Some(play), Some(SyncMode::Inputs)) = (self.moment(), &self.play, self.sync)
+        let (Some(moment), Some(play), Some(SyncMode::Inputs)) =
+            (self.moment(), &self.play, self.charter.sync)
         else {
             return;
         };
         for link in self.members.iter_mut().filter_map(|(_, member)| member.link.as_mut()) {
             link.feed.iter_mut().for_each(|feed| {
-                feed.send_frames(cx, link.peer, &play.history, self.rules.schema(), moment, interval)
+                feed.send_frames(cx, link.peer, &play.history, self.charter.rules.schema(), moment, interval)
             });
         }
     }
 
     fn conclude(&mut self, cx: &mut Context, result: Option<MatchResult>) {
         let Some(result) = result else { return };
-        tracing::info!(room = ?self.code.text, winners = ?result.winners, reason = ?result.reason, "match ended");
+        tracing::info!(room = ?self.charter.code.text, winners = ?result.winners, reason = ?result.reason, "match ended");
         if let Some(journal) = self.play.as_mut().and_then(|play| play.journal.take()) {
+            journal.report(cx, self.report(&result));
             journal.end(cx, Ending::Result(result.clone()));
         }
         for &seat in &result.winners {

@@ -1,5 +1,6 @@
 //! A real server and real clients on loopback sockets. Tests wait for outcomes, and never time them.
 
+mod backend;
 mod games;
 mod harness;
 mod isolation;

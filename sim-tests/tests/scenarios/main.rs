@@ -1,10 +1,13 @@
 //! Stories of servers and clients on the virtual network.
 
+mod auth;
+mod backend;
 mod closing;
 mod deaf;
 mod determinism;
 mod inputs;
 mod links;
+mod lobby;
 mod probe;
 mod protocol;
 mod replication;

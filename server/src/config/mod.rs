@@ -1,5 +1,7 @@
 //! The server's settings, and the TOML file that holds them.
 
+mod values;
+
 use std::collections::BTreeMap;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::num::NonZeroU32;
@@ -9,27 +11,8 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use tickwire_sim::{Games, nearest_key};
 
-/// A length of time, written as a number of seconds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(try_from = "f64", into = "f64")]
-pub struct Seconds(pub Duration);
-
-impl TryFrom<f64> for Seconds {
-    type Error = String;
-
-    fn try_from(seconds: f64) -> Result<Self, String> {
-        match (0.01..=1e7).contains(&seconds) {
-            true => Ok(Self(Duration::from_secs_f64(seconds))),
-            false => Err(format!("{seconds} is not a time from 0.01 to 10000000 seconds")),
-        }
-    }
-}
-
-impl From<Seconds> for f64 {
-    fn from(seconds: Seconds) -> Self {
-        seconds.0.as_secs_f64()
-    }
-}
+pub use self::values::{Password, Seconds, Url};
+use crate::auth::Auth;
 
 const fn seconds(whole: u64) -> Seconds {
     Seconds(Duration::from_secs(whole))
@@ -62,12 +45,18 @@ sections! {
     Config {
         /// The UDP address for players.
         listen: SocketAddr = (Ipv4Addr::LOCALHOST, 4433).into(),
-        /// The TCP address for health, metrics and the room list.
+        /// The TCP address for health, metrics and the backend's API.
         admin: SocketAddr = (Ipv4Addr::LOCALHOST, 9433).into(),
+        /// What callers of the admin port must show. It may be left out only on loopback.
+        admin_token: Option<Password> = None,
         /// The folder for keys and match files.
         data: PathBuf = "tickwire-data".into(),
         /// The certificate.
         tls: TlsConfig = TlsConfig::default(),
+        /// Who may join.
+        auth: AuthConfig = AuthConfig::default(),
+        /// The studio's webhooks.
+        backend: BackendConfig = BackendConfig::default(),
         /// How rooms behave.
         rooms: RoomConfig = RoomConfig::default(),
         /// What is kept of each match.
@@ -84,6 +73,34 @@ sections! {
         cert: Option<PathBuf> = None,
         /// A PEM file with the private key.
         key: Option<PathBuf> = None,
+    }
+
+    /// The keys of join tokens. Without any, everyone may join.
+    AuthConfig {
+        /// The secret of tokens signed with HMAC.
+        secret: Option<Password> = None,
+        /// The secret before it, while its tokens are still about.
+        previous_secret: Option<Password> = None,
+        /// PEM files, each with a public key for ECDSA, Ed25519 or RSA.
+        public_keys: Vec<PathBuf> = Vec::new(),
+        /// What a token's `aud` must be or contain.
+        audience: String = "tickwire".to_owned(),
+        /// What a token's `iss` must be, if anything.
+        issuer: Option<String> = None,
+        /// How far the backend's clock may be from the server's.
+        leeway_seconds: Seconds = seconds(5),
+    }
+
+    /// The studio's webhooks.
+    BackendConfig {
+        /// Asked about each join.
+        join_url: Option<Url> = None,
+        /// Told each result.
+        result_url: Option<Url> = None,
+        /// Signs the calls to both.
+        secret: Option<Password> = None,
+        /// How long a webhook or a callback may take.
+        timeout_seconds: Seconds = seconds(5),
     }
 
     /// How rooms behave.
@@ -129,6 +146,10 @@ sections! {
         join_seconds: Seconds = seconds(10),
         /// Rooms in all.
         rooms: NonZeroU32 = count(20_000),
+        /// Open rooms that clients of one IPv4 address or IPv6 /64 have made. Loopback is exempt.
+        rooms_per_address: NonZeroU32 = count(256),
+        /// The seats that a client may ask for in a new room.
+        seats: NonZeroU32 = count(1024),
         /// Spectators in one room.
         spectators: u32 = 1000,
         /// Seats on one connection.
@@ -137,6 +158,8 @@ sections! {
         message_bytes: NonZeroU32 = count(16 << 10),
         /// The size of a command's JSON.
         command_bytes: NonZeroU32 = count(1 << 10),
+        /// The size of the JSON that the backend vouches for about one player.
+        data_bytes: NonZeroU32 = count(2 << 10),
         /// Datagrams and messages a second from one client.
         messages_per_second: NonZeroU32 = count(240),
         /// Chat lines a minute from one client.
@@ -165,6 +188,12 @@ sections! {
 #[error("{0}")]
 pub struct ConfigError(String);
 
+impl ConfigError {
+    pub(crate) fn new(what: impl Into<String>) -> Self {
+        Self(what.into())
+    }
+}
+
 impl Config {
     /// Reads a TOML file. Relative paths in it start at the file's folder.
     pub fn load(path: &Path) -> Result<Self, ConfigError> {
@@ -174,7 +203,8 @@ impl Config {
             .map_err(|_| fault("it is not UTF-8 text; save it as UTF-8".to_owned()))?;
         let mut config = Self::parse(&text).map_err(|error| fault(error.0))?;
         let own_data = (config.data != Self::default().data).then_some(&mut config.data);
-        for relative in [own_data, config.tls.cert.as_mut(), config.tls.key.as_mut()].into_iter().flatten() {
+        let files = [own_data, config.tls.cert.as_mut(), config.tls.key.as_mut()].into_iter().flatten();
+        for relative in files.chain(&mut config.auth.public_keys) {
             *relative = path.parent().unwrap_or(Path::new("")).join(&relative);
         }
         Ok(config)
@@ -211,11 +241,25 @@ impl Config {
 
     /// Checks what depends on more than one key, or on the games.
     pub fn check(&self, games: &Games) -> Result<(), ConfigError> {
-        if self.tls.cert.is_some() != self.tls.key.is_some() {
-            return Err(ConfigError(
-                "a certificate and its key go together: give both, or neither".to_owned(),
-            ));
+        let BackendConfig { join_url, result_url, secret, .. } = &self.backend;
+        let faults = [
+            (
+                self.tls.cert.is_some() != self.tls.key.is_some(),
+                "a certificate and its key go together: give both, or neither",
+            ),
+            (
+                !self.admin.ip().is_loopback() && self.admin_token.is_none(),
+                "the admin port is not on loopback, so it needs a token; set admin_token or TICKWIRE_ADMIN_TOKEN",
+            ),
+            (
+                (join_url.is_some() || result_url.is_some()) && secret.is_none(),
+                "[backend]: a webhook needs a secret to sign its calls",
+            ),
+        ];
+        if let Some((_, what)) = faults.into_iter().find(|(applies, _)| *applies) {
+            return Err(ConfigError::new(what));
         }
+        Auth::new(&self.auth)?;
         for (name, settings) in &self.games {
             let fault = |what: String| ConfigError(format!("[games.{name}]: {what}"));
             let rules = games

@@ -1,0 +1,52 @@
+//! `tickwire rooms`: a game's public rooms, as a player's client is told them.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use clap::Args;
+use serde_json::{Value, json};
+use tickwire_client_core::{Client, Event, Listing};
+
+use crate::flags::ServerFlags;
+use crate::output;
+
+#[derive(Args)]
+pub struct Flags {
+    #[command(flatten)]
+    target: ServerFlags,
+    /// The game whose rooms to list
+    #[arg(long)]
+    game: String,
+    /// Print a JSON array instead of a table
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(flags: Flags) -> Result<()> {
+    let mut connection = flags.target.dial(Client::listing(&flags.game, flags.target.token.as_deref()))?;
+    loop {
+        connection.update();
+        while let Some(event) = connection.poll_event() {
+            match event {
+                Event::Rooms(rooms) => return print(&rooms, flags.json),
+                Event::Closed(reason) => return Err(reason.into()),
+                _ => {}
+            }
+        }
+        connection.wait(Duration::from_secs(1))?;
+    }
+}
+
+fn print(rooms: &[Listing], as_json: bool) -> Result<()> {
+    if as_json {
+        let object = |Listing { room, players, seats, spectators, open, config }: &Listing| {
+            let options = serde_json::from_str::<Value>(config).unwrap_or_default();
+            json!({ "room": room, "players": players, "seats": seats, "spectators": spectators, "open": open, "options": options })
+        };
+        return output::json(&rooms.iter().map(object).collect::<Vec<_>>());
+    }
+    rooms.iter().try_for_each(|Listing { room, players, seats, spectators, open, .. }| {
+        let state = if *open { "open" } else { "full" };
+        output::line(format_args!("{state}  {players:>3} of {seats:<3}  {spectators:>3} watching  {room:?}"))
+    })
+}

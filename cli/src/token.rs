@@ -1,0 +1,46 @@
+//! `tickwire token`: a join token, as the studio's backend would make it.
+
+use std::time::{Duration, SystemTime};
+
+use anyhow::Result;
+use clap::Args;
+use serde_json::Value;
+use tickwire_server::Claims;
+
+use crate::exit::wrong_call;
+use crate::flags::{self, ConfigFlags};
+use crate::output;
+
+#[derive(Args)]
+pub struct Flags {
+    #[command(flatten)]
+    config: ConfigFlags,
+    /// The only game that it is good for
+    #[arg(long)]
+    game: Option<String>,
+    /// The only room that it is good for
+    #[arg(long)]
+    room: Option<String>,
+    /// The only name that it is good for
+    #[arg(long)]
+    name: Option<String>,
+    /// The player's account
+    #[arg(long)]
+    account: Option<String>,
+    /// Something that the game is told about the player; VALUE is JSON, or else a string
+    #[arg(long, value_name = "KEY=VALUE", value_parser = flags::option)]
+    data: Vec<(String, Value)>,
+    /// How long it lasts
+    #[arg(long, default_value = "3600", value_parser = flags::seconds)]
+    seconds: Duration,
+}
+
+pub fn run(flags: Flags) -> Result<()> {
+    let mut claims = Claims::until(SystemTime::UNIX_EPOCH.elapsed()? + flags.seconds);
+    (claims.game, claims.room, claims.name) = (flags.game, flags.room, flags.name);
+    (claims.sub, claims.data) = (flags.account.map(Value::from), flags.data.into_iter().collect());
+    let advice = "give --auth-secret, or a --config with [auth] secret";
+    let token =
+        claims.sign(&flags.config.load()?.auth).map_err(|why| wrong_call(format!("{why}; {advice}")))?;
+    output::line(token)
+}

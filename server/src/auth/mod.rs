@@ -1,0 +1,181 @@
+//! Join tokens: JWTs from the studio's backend.
+
+mod signatures;
+
+use std::path::Path;
+use std::time::Duration;
+
+use jsonwebtoken::errors::ErrorKind;
+use jsonwebtoken::{Algorithm, DecodingKey, EncodingKey, Header, Validation};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use tickwire_proto::{Code, Reason};
+
+use crate::names::Name;
+use crate::{AuthConfig, ConfigError};
+
+/// What a join token says. Whatever it leaves out is the player's own choice.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Claims {
+    /// When it expires, in seconds since 1970.
+    pub exp: serde_json::Value,
+    /// Before when it is not valid.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub nbf: Option<f64>,
+    /// The player's account. The game gets it as `account` in the data.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sub: Option<Value>,
+    /// The only game that it is good for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub game: Option<String>,
+    /// The only room that it is good for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub room: Option<String>,
+    /// The only name that it is good for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    /// What the game is told about the player.
+    #[serde(default, skip_serializing_if = "Map::is_empty")]
+    pub data: Map<String, Value>,
+}
+
+impl Claims {
+    /// Claims that hold until `expiry` after 1970, and restrict nothing.
+    pub fn until(expiry: Duration) -> Self {
+        Self { exp: expiry.as_secs().into(), ..Self::default() }
+    }
+
+    /// The token that a server with these settings accepts, signed with their `secret` (HS256).
+    pub fn sign(&self, config: &AuthConfig) -> Result<String, ConfigError> {
+        #[derive(Serialize)]
+        struct Addressed<'a> {
+            aud: &'a str,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            iss: Option<&'a str>,
+            #[serde(flatten)]
+            claims: &'a Claims,
+        }
+        signatures::install();
+        let secret =
+            config.secret.as_ref().ok_or(ConfigError::new("there is no auth secret to sign with"))?;
+        let body = Addressed { aud: &config.audience, iss: config.issuer.as_deref(), claims: self };
+        EncodingKey::from_secret(secret.expose().as_bytes())
+            .and_then(|key| jsonwebtoken::encode(&Header::new(Algorithm::HS256), &body, &key))
+            .map_err(|error| ConfigError::new(format!("the token cannot be signed: {error}")))
+    }
+
+    pub(crate) fn trusted_data(&self) -> Value {
+        let mut data = self.data.clone();
+        if let Some(account) = &self.sub {
+            data.entry("account").or_insert_with(|| account.clone());
+        }
+        if data.is_empty() { Value::Null } else { data.into() }
+    }
+}
+
+/// What the player asked for, or else what the token says. The two must not differ.
+pub(crate) fn reconcile<'a>(
+    what: &str,
+    claimed: Option<&'a str>,
+    asked: Option<&'a str>,
+) -> Result<Option<&'a str>, Reason> {
+    match (claimed, asked.filter(|asked| claimed.is_none() || !asked.trim().is_empty())) {
+        (Some(claimed), Some(asked)) if Name::trusted(claimed).key != Name::trusted(asked).key => {
+            Err(Code::UNAUTHORIZED.because(format!("the token is only good for the {what} {claimed:?}")))
+        }
+        (claimed, asked) => Ok(claimed.or(asked)),
+    }
+}
+
+/// Checks tokens against the configured keys.
+pub(crate) struct Auth {
+    keys: Vec<(DecodingKey, Validation)>,
+    config: AuthConfig,
+}
+
+impl Auth {
+    /// `None` if no key is configured.
+    pub fn new(config: &AuthConfig) -> Result<Option<Self>, ConfigError> {
+        let mut keys = Vec::new();
+        for secret in config.secret.iter().chain(&config.previous_secret) {
+            let key = DecodingKey::from_secret(secret.expose().as_bytes());
+            keys.push(key.map_err(|error| ConfigError::new(format!("[auth] secret: {error}")))?);
+        }
+        for path in &config.public_keys {
+            keys.push(
+                public_key(path).map_err(|what| ConfigError::new(format!("{}: {what}", path.display())))?,
+            );
+        }
+        if keys.is_empty() {
+            return Ok(None);
+        }
+        signatures::install();
+        let with_rules = |key: DecodingKey| {
+            let mut rules = Validation::new_for_family(key.family());
+            // The library would read the system's clock.
+            rules.validate_exp = false;
+            rules.set_audience(&[&config.audience]);
+            rules.set_required_spec_claims(&["aud"]);
+            if let Some(issuer) = &config.issuer {
+                rules.set_issuer(&[issuer]);
+                rules.set_required_spec_claims(&["aud", "iss"]);
+            }
+            (key, rules)
+        };
+        Ok(Some(Self { keys: keys.into_iter().map(with_rules).collect(), config: config.clone() }))
+    }
+
+    /// The claims of a token that is good at `date` after 1970.
+    pub fn verify(&self, token: Option<&str>, date: Duration) -> Result<Claims, Reason> {
+        let refuse = |what: String| Code::UNAUTHORIZED.because(format!("the token {what}"));
+        let token = token.ok_or(Code::UNAUTHORIZED.because("this server needs a token; sign in first"))?;
+        let is_another_keys = |kind: &ErrorKind| {
+            matches!(
+                kind,
+                ErrorKind::InvalidSignature | ErrorKind::InvalidAlgorithm | ErrorKind::InvalidKeyFormat
+            )
+        };
+        let claims = self
+            .keys
+            .iter()
+            .map(|(key, rules)| jsonwebtoken::decode::<Claims>(token.trim(), key, rules))
+            .find(|decoded| !decoded.as_ref().is_err_and(|error| is_another_keys(error.kind())))
+            .ok_or_else(|| refuse("is not signed with a key of this server".to_owned()))?
+            .map_err(|error| refuse(self.explain(error.kind())))?
+            .claims;
+        let (now, leeway) = (date.as_secs_f64(), self.config.leeway_seconds.0.as_secs_f64());
+        match (claims.exp.as_f64(), claims.nbf) {
+            (None, _) => Err(refuse("has an \"exp\" that is not a number".to_owned())),
+            (Some(expiry), _) if now > expiry + leeway => {
+                Err(refuse(format!("expired {:.0} seconds ago; get a new one", now - expiry)))
+            }
+            (_, Some(start)) if now < start - leeway => {
+                Err(refuse(format!("is not valid for another {:.0} seconds", start - now)))
+            }
+            _ => Ok(claims),
+        }
+    }
+
+    fn explain(&self, error: &ErrorKind) -> String {
+        match error {
+            ErrorKind::InvalidAudience => format!("is not for the audience {:?}", self.config.audience),
+            ErrorKind::InvalidIssuer => "is from another issuer".to_owned(),
+            ErrorKind::MissingRequiredClaim(claim) => format!("has no {claim:?} claim"),
+            ErrorKind::InvalidClaimFormat(claim) => format!("has an {claim:?} claim of the wrong type"),
+            ErrorKind::Json(error) => format!("cannot be read: {error}"),
+            _ => "is not a JWT".to_owned(),
+        }
+    }
+}
+
+fn public_key(path: &Path) -> Result<DecodingKey, String> {
+    let pem = std::fs::read(path).map_err(|error| error.to_string())?;
+    if pem.windows(11).any(|word| word == b"PRIVATE KEY") {
+        return Err("it holds a private key; the server needs only the public one".to_owned());
+    }
+    DecodingKey::from_ec_pem(&pem)
+        .or_else(|_| DecodingKey::from_ed_pem(&pem))
+        .or_else(|_| DecodingKey::from_rsa_pem(&pem))
+        .map_err(|_| "it holds no PEM public key for ECDSA, Ed25519 or RSA".to_owned())
+}

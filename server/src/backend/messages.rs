@@ -1,0 +1,169 @@
+//! What passes between a server and the studio's backend, in the library and as JSON alike.
+
+use std::net::IpAddr;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use tickwire_proto::Seat;
+use tickwire_proto::message::SyncMode;
+
+use crate::Seconds;
+
+/// Someone who asks to enter a room, or for one more seat in theirs.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Applicant {
+    /// The game's name.
+    pub game: &'static str,
+    /// The room's code; `None` for a quick match or a new private room.
+    pub room: Option<String>,
+    /// The player's name.
+    pub name: String,
+    /// Whether they only want to watch.
+    pub spectate: bool,
+    /// The options that they ask for, should the room be new.
+    pub options: Map<String, Value>,
+    /// Where they connect from.
+    pub address: IpAddr,
+    /// Their token. On a server without an auth key it is unchecked, and can be any text, such as a
+    /// store's session ticket.
+    pub token: Option<String>,
+    /// What a checked token vouches for; null otherwise.
+    pub data: Value,
+}
+
+/// The backend's yes to an [`Applicant`]. Whatever it leaves out stays as they asked.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Welcome {
+    /// The name that they get.
+    pub name: Option<String>,
+    /// The room that they are sent to. A further seat stays in its connection's room.
+    pub room: Option<String>,
+    /// What the game is told about them.
+    pub data: Option<Value>,
+}
+
+impl Welcome {
+    /// A yes that tells the game this about the player.
+    pub fn with_data(data: Value) -> Self {
+        Self { data: Some(data), ..Self::default() }
+    }
+}
+
+/// A room for the server to open.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct RoomPlan {
+    /// The game's name.
+    pub game: String,
+    /// The room's code; a new one if left out.
+    #[serde(default)]
+    pub room: Option<String>,
+    /// The game's options, laid over the server's. The backend may set any.
+    #[serde(default)]
+    pub options: Map<String, Value>,
+    /// The sync mode, if not the game's default.
+    #[serde(default)]
+    pub sync: Option<SyncMode>,
+    /// Whether to leave it out of the room list.
+    #[serde(default)]
+    pub private: bool,
+    /// Whether only those with a reservation may take a seat.
+    #[serde(default)]
+    pub locked: bool,
+    /// The players to hold seats for. The match begins once each has come, or run out of time.
+    #[serde(default)]
+    pub reserve: Vec<Reservation>,
+    /// How long the seats, and the empty room, are held; the server's grace time if left out.
+    #[serde(default)]
+    pub reserve_seconds: Option<Seconds>,
+}
+
+impl RoomPlan {
+    /// A public room of `game` with a new code.
+    pub fn new(game: &str) -> Self {
+        Self { game: game.to_owned(), ..Self::default() }
+    }
+
+    /// Holds the next seat for `name`, of whom the game is told `data`.
+    pub fn reserve(mut self, name: &str, data: Value) -> Self {
+        self.reserve.push(Reservation { name: name.to_owned(), data });
+        self
+    }
+}
+
+/// A player to hold a seat for. Seats are given in order.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Reservation {
+    /// The player's name.
+    pub name: String,
+    /// What the game is told about them.
+    #[serde(default)]
+    pub data: Value,
+}
+
+/// A room that the backend has opened.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct CreatedRoom {
+    /// Its code.
+    pub room: String,
+    /// Its reserved seats, in the plan's order.
+    pub reserved: Vec<ReservedSeat>,
+}
+
+/// A seat that waits for its player.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct ReservedSeat {
+    /// The seat.
+    pub seat: Seat,
+    /// The player's name.
+    pub name: String,
+    /// The resume token that takes the seat. Give it to that player alone.
+    pub resume: String,
+}
+
+/// How a match ended, and who was in it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct MatchReport {
+    /// The idempotency key: the same each time that this result is delivered, and for no other.
+    pub key: String,
+    /// The game's name.
+    pub game: String,
+    /// The room's code.
+    pub room: String,
+    /// Counts the room's matches from 1.
+    pub match_number: u32,
+    /// Who won; nobody in a draw or a solo game.
+    pub winners: Vec<Seat>,
+    /// Why, in the game's own word.
+    pub reason: String,
+    /// Those who left before the end, then those who were there at it.
+    pub players: Vec<Participant>,
+    /// The match file that holds the result, from the data folder.
+    pub file: PathBuf,
+}
+
+/// Someone who played in a match.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Participant {
+    /// Their seat.
+    pub seat: Seat,
+    /// Their name.
+    pub name: String,
+    /// What the backend vouched for.
+    pub data: Value,
+    /// Whether the server played the seat.
+    pub computer: bool,
+    /// Whether they gave up the seat, or lost it, before the end.
+    pub left: bool,
+}

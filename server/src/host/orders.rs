@@ -1,0 +1,119 @@
+//! What the studio's backend can do to the rooms.
+
+use tickwire_proto::{Code, Reason, Seat, Timestamp};
+use tickwire_sim::World;
+use tickwire_sim::log::Ending;
+
+use super::Host;
+use super::join::game_fault;
+use crate::names::Name;
+use crate::room::{Charter, Entrant};
+use crate::{CreatedRoom, RoomInfo, RoomPlan};
+
+impl Host {
+    fn find(&self, game: &str, room: &str) -> Result<usize, Reason> {
+        let (game, code) = (self.games.get(game)?.name(), self.code(room)?);
+        self.rooms
+            .by_code(game, &code.key)
+            .ok_or_else(|| Code::NO_SUCH_ROOM.because(format!("there is no {game} room {:?}", code.text)))
+    }
+
+    /// Every room.
+    pub fn rooms(&self) -> impl Iterator<Item = RoomInfo> {
+        self.rooms.iter().map(|room| room.info())
+    }
+
+    /// One room.
+    pub fn room(&self, game: &str, room: &str) -> Result<RoomInfo, Reason> {
+        Ok(self.rooms.get(self.find(game, room)?).info())
+    }
+
+    /// The state of a room's match.
+    pub fn world(&self, game: &str, room: &str) -> Option<&World> {
+        self.rooms.get(self.find(game, room).ok()?).world()
+    }
+
+    /// [`Backend::create_room`](crate::Backend::create_room).
+    pub fn create_room(&mut self, now: Timestamp, plan: RoomPlan) -> Result<CreatedRoom, Reason> {
+        self.cx.now = now;
+        let RoomPlan { game, room, options, sync, private, locked, reserve, reserve_seconds } = plan;
+        let game = self.games.get(&game)?;
+        let code = match room {
+            Some(room) => self.code(&room)?,
+            None => self.unused_code(game),
+        };
+        if self.rooms.by_code(game.name(), &code.key).is_some() {
+            return Err(Code::ROOM_EXISTS.because(format!(
+                "there is already a {} room {:?}",
+                game.name(),
+                code.text
+            )));
+        }
+        let (rules, sync) = self.rules_for(game, options, sync)?;
+        let entrants = reserve
+            .iter()
+            .map(|wanted| Entrant::new(&self.cx.config.limits, &wanted.name, &wanted.data, true));
+        let entrants = entrants.collect::<Result<Vec<_>, _>>()?;
+        let (room, until) =
+            (code.text.to_string(), now + reserve_seconds.unwrap_or(self.cx.config.rooms.grace_seconds).0);
+        let index = self.rooms.open(
+            &mut self.cx,
+            Charter { code, rules, sync, quick_match: false, private, locked },
+            None,
+        )?;
+        let reserved = self.rooms.visit(index, &mut self.cx, |room, cx| room.reserve(cx, entrants, until));
+        Ok(CreatedRoom { room, reserved: reserved.ok_or_else(game_fault)?? })
+    }
+
+    /// [`Backend::close_room`](crate::Backend::close_room).
+    pub fn close_room(
+        &mut self,
+        now: Timestamp,
+        game: &str,
+        room: &str,
+        message: &str,
+    ) -> Result<(), Reason> {
+        self.cx.now = now;
+        self.rooms.close(
+            self.find(game, room)?,
+            &mut self.cx,
+            &Code::ROOM_CLOSED.because(message),
+            Ending::Abandoned,
+        );
+        Ok(())
+    }
+
+    /// [`Backend::kick`](crate::Backend::kick).
+    pub fn kick(
+        &mut self,
+        now: Timestamp,
+        game: &str,
+        room: &str,
+        name: &str,
+        message: &str,
+    ) -> Result<Option<Seat>, Reason> {
+        self.cx.now = now;
+        let (index, name) =
+            (self.find(game, room)?, Name::new("name", name, self.cx.config.limits.name_length)?);
+        self.rooms
+            .visit(index, &mut self.cx, |room, cx| room.kick(cx, &name, message))
+            .ok_or_else(game_fault)?
+    }
+
+    /// [`Backend::command`](crate::Backend::command). `reply` gets the game's answer, and is dropped if the
+    /// room closes first.
+    pub fn command(
+        &mut self,
+        now: Timestamp,
+        game: &str,
+        room: &str,
+        json: &str,
+        reply: impl FnOnce(Result<(), Reason>) + Send + 'static,
+    ) -> Result<(), Reason> {
+        self.cx.now = now;
+        let index = self.find(game, room)?;
+        self.rooms
+            .visit(index, &mut self.cx, |room, _| room.order(json, Box::new(reply)))
+            .ok_or_else(game_fault)?
+    }
+}
