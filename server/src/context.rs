@@ -61,6 +61,7 @@ pub(crate) struct Context {
     pub records: Vec<Record>,
     /// Counts the matches begun, to spread their ticks over the period.
     pub matches_begun: u64,
+    pub stall_reports: Allowance,
     pub first_tick: tickwire_proto::Tick,
     pub packet: InputPacket,
     pub writer: BitWriter,

@@ -86,10 +86,11 @@ impl DataFolder {
             .map_err(|_| ServerError::file(&path, "it is not 32 bytes long; delete it to make a new one"))
     }
 
-    /// The key is kept and the certificate made anew, so the pin lasts.
+    /// The key is kept and the certificate made anew, so the pin lasts. P-256 is the only kind that
+    /// browsers accept by hash, and signs several times faster than the library's default.
     pub fn identity(&self) -> Result<Identity, ServerError> {
         let generate = || {
-            rcgen::KeyPair::generate()
+            rcgen::KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256)
                 .map(|key| key.serialize_pem().into_bytes())
                 .map_err(|error| ServerError::Tls(error.to_string()))
         };

@@ -68,6 +68,7 @@ impl Host {
             ready: Vec::new(),
             records: Vec::new(),
             matches_begun: 0,
+            stall_reports: Default::default(),
             first_tick: Tick(0),
             packet: Default::default(),
             writer: Default::default(),

@@ -84,6 +84,9 @@ pub(super) struct Member {
     /// The room's last notice when it entered, and when it last lost its connection.
     pub notices_from: u64,
     notices_sent: u64,
+    /// The last notice that it was sent and the room did not keep.
+    pub unkept: u64,
+    pub refusals: Allowance,
     pub chat: Allowance,
     pub commands: Allowance,
 }
@@ -212,6 +215,8 @@ impl Room {
             commanded: Tick(0),
             notices_from: self.notices.last(),
             notices_sent: self.notices.last(),
+            unkept: 0,
+            refusals: Allowance::default(),
             chat: Allowance::default(),
             commands: Allowance::default(),
         })

@@ -88,13 +88,24 @@ impl Notices {
         }
     }
 
+    /// Sends a notice to one member without keeping it, so that a flood of refusals cannot push out
+    /// what the others may come back for.
+    pub fn post_unkept(&mut self, cx: &mut Context, member: &mut Member, notice: Notice) {
+        self.last += 1;
+        member.unkept = self.last;
+        member
+            .link
+            .iter()
+            .for_each(|link| cx.send(link.peer, &ServerMessage::Notice(self.last, notice.clone())));
+    }
+
     /// Sends a returning member what came after the notice `seen`.
     pub fn resend(&self, cx: &mut Context, member: &Member, seen: u64) {
         self.kept
             .iter()
             .filter(|kept| kept.number > seen && kept.is_for(member))
             .for_each(|kept| kept.deliver(cx, member));
-        if let Some(link) = member.link.as_ref().filter(|_| seen < self.squeezed_out) {
+        if let Some(link) = member.link.as_ref().filter(|_| seen < self.squeezed_out.max(member.unkept)) {
             cx.send(link.peer, &ServerMessage::NoticesMissed);
         }
     }

@@ -15,6 +15,8 @@ use crate::names;
 const MAX_LEAD: u64 = 2;
 /// A press that comes this many seconds late is not played.
 const MAX_LATENESS: u64 = 1;
+/// Refusals a second that are kept for one member, in case it reconnects.
+const KEPT_REFUSALS: f32 = 10.0;
 const CHAT_BURST: f32 = 20.0;
 /// Chat in a room, and commands from one member, are passed on to everyone. Above this many bytes a
 /// second the sender is refused, before anyone else's queue can fill.
@@ -179,9 +181,13 @@ impl Room {
 
     /// Answers the member with this id, if it is still there.
     pub fn answer(&mut self, cx: &mut Context, id: u64, number: u64, refusal: Option<Reason>) {
-        if let Some((index, _)) = self.members.iter().find(|(_, member)| member.id == id) {
-            refusal.iter().for_each(|reason| cx.metrics.refused(&reason.code));
-            self.notices.post(cx, &self.members, Some(index), Notice::Answer(number, refusal));
+        let Some((index, member)) = self.members.iter_mut().find(|(_, member)| member.id == id) else {
+            return;
+        };
+        refusal.iter().for_each(|reason| cx.metrics.refused(&reason.code));
+        match refusal.is_none() || member.refusals.take(cx.now, KEPT_REFUSALS, 25.0 * KEPT_REFUSALS) {
+            true => self.notices.post(cx, &self.members, Some(index), Notice::Answer(number, refusal)),
+            false => self.notices.post_unkept(cx, member, Notice::Answer(number, refusal)),
         }
     }
 

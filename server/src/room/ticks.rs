@@ -62,7 +62,13 @@ impl Room {
         let first = play.world.tick() + 1;
         if let Some(lost) = play.clock.forgive(cx.now, play.world.tick(), cx.config.rooms.catch_up_seconds.0)
         {
-            tracing::warn!(room = ?self.charter.code.text, lost_ms = lost.as_millis() as u64, "the room fell behind and gave up the lost time");
+            // A stall hits every room at once.
+            if cx.stall_reports.take(cx.now, 1.0, 1.0) {
+                tracing::warn!(
+                    lost_ms = lost.as_millis() as u64,
+                    "rooms fell behind and gave up the lost time"
+                );
+            }
             cx.metrics.stalls.increment(1);
             for link in self.members.iter().filter_map(|(_, member)| member.link.as_ref()) {
                 cx.send(link.peer, &ServerMessage::ClockMoved);

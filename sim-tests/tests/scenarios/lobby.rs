@@ -5,10 +5,10 @@ use std::num::NonZeroU32;
 use tickwire_board::TicTacToe;
 use tickwire_client_core::{Client, Event, Join};
 use tickwire_sim::Seat;
-use tickwire_sim_tests::{Network, Scenario};
+use tickwire_sim_tests::{Link, Network, Scenario};
 
 use crate::probe::Probe;
-use crate::{ALICE, refusal, secs};
+use crate::{ALICE, BOB, refusal, secs};
 
 #[test]
 fn the_list_has_a_games_public_rooms_with_the_open_ones_first() {
@@ -84,4 +84,20 @@ fn a_rematch_swaps_the_first_move_and_the_roster_keeps_the_score() {
         network.run(secs(1));
     }
     assert_eq!(network.client(ALICE).roster().map(|player| player.wins).collect::<Vec<_>>(), [2, 1]);
+}
+
+#[test]
+fn a_flood_of_refused_requests_costs_an_absent_roommate_no_chat() {
+    let mut network = Scenario::new::<TicTacToe>().clients(2).start();
+    network.set_link(BOB, Link::default().loss(1.0));
+    network.act(ALICE, |client, _| client.chat("still there?")).unwrap();
+    for _ in 0..5000 {
+        network.act(ALICE, |client, _| client.rematch()).unwrap();
+        network.run(secs(1) / 200);
+    }
+    network.set_link(BOB, Link::default());
+    network.run(secs(5));
+    assert_eq!(network.client(BOB).stats().reconnects, 1);
+    assert!(network.events(BOB).iter().any(|event| matches!(event, Event::Chat { .. })));
+    assert!(!network.events(BOB).contains(&Event::Missed));
 }
