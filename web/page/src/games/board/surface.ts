@@ -1,0 +1,233 @@
+// The board itself: its pieces and marks, and the choice of a move by mouse, touch or keyboard.
+
+import { fill, svg } from "../../dom";
+import type { BoardGame, Layout, Point, TurnView } from "./types";
+
+/** Points that are closer than this many pixels take a finger two steps: aim, then confirm. */
+const FINGER = 36;
+
+const ARROWS: Readonly<Record<string, readonly [number, number]>> = {
+  ArrowLeft: [-1, 0],
+  ArrowRight: [1, 0],
+  ArrowUp: [0, -1],
+  ArrowDown: [0, 1],
+};
+
+interface Spot extends Point {
+  readonly element: SVGGElement;
+  readonly holder: SVGGElement;
+  piece: string | undefined;
+}
+
+export interface SurfaceListener {
+  move(move: string): void;
+  /** The point that waits for `confirm`, or null. */
+  aim(point: string | null): void;
+}
+
+export class Surface<V extends TurnView> {
+  readonly element: SVGSVGElement;
+  readonly #game: BoardGame<V>;
+  readonly #listener: SurfaceListener;
+  readonly #spots: Map<string, Spot>;
+  readonly #line = svg("polyline", { class: "board-line", pathLength: 1 });
+  readonly #preview = svg("g", { class: "board-preview" });
+  readonly #side: string | null;
+  #legal: { move: string; path: readonly string[] }[] = [];
+  #picked: string[] = [];
+  #aimed: Spot | null = null;
+  #cursor: Spot | undefined;
+  #ply = -1;
+  #byTouch = false;
+
+  constructor(
+    game: BoardGame<V>,
+    { points, margin, backdrop }: Layout,
+    side: string | null,
+    listener: SurfaceListener,
+  ) {
+    this.#game = game;
+    this.#listener = listener;
+    this.#side = side;
+    this.#spots = new Map(points.map((point) => [point.name, this.#spot(point)]));
+    const span = (values: number[]) => [
+      Math.min(...values) - margin,
+      Math.max(...values) - Math.min(...values) + 2 * margin,
+    ];
+    const [[left, width], [top, height]] = [span(points.map(({ x }) => x)), span(points.map(({ y }) => y))];
+    const spots = [...this.#spots.values()];
+    backdrop.setAttribute("aria-hidden", "true");
+    this.element = svg(
+      "svg",
+      {
+        class: "board-surface",
+        viewBox: [left, top, width, height].join(" "),
+        role: "group",
+        "aria-label": "Board",
+        onpointerdown: (event: PointerEvent) => (this.#byTouch = event.pointerType === "touch"),
+        onpointerleave: () => this.#showPreview(null),
+      },
+      backdrop,
+      ...spots.map((spot) => spot.element),
+      this.#line,
+      this.#preview,
+    );
+    this.#moveCursor(spots[spots.length >> 1]);
+  }
+
+  show(view: V): void {
+    const game = this.#game;
+    const pieces = game.pieces(view);
+    const last = view.last_move === null ? [] : game.path(view.last_move);
+    const line = game.line?.(view) ?? [];
+    for (const spot of this.#spots.values()) {
+      const piece = pieces.get(spot.name);
+      if (piece !== spot.piece) {
+        const drawn = piece === undefined ? null : game.draw(piece);
+        fill(spot.holder, drawn && svg("g", { class: this.#ply < 0 ? "" : "board-arrival" }, drawn));
+        spot.piece = piece;
+      }
+      spot.element.setAttribute("aria-label", `${spot.name}, ${piece ?? "empty"}`);
+      spot.element.classList.toggle("last", last.includes(spot.name) && line.length === 0);
+      spot.element.classList.toggle("winning", line.includes(spot.name));
+    }
+    const ends = line.flatMap((name) => this.#spots.get(name) ?? []).sort((a, b) => a.x - b.x || a.y - b.y);
+    this.#line.setAttribute("points", ends.map(({ x, y }) => `${x},${y}`).join(" "));
+    this.element.classList.toggle("won", line.length > 0);
+    this.#legal = view.legal.map((move) => ({ move, path: game.path(move) }));
+    // An offer or a reconnect brings a new view too, and must not undo a half-made choice.
+    if (view.ply !== this.#ply || view.legal.length === 0) this.#reset();
+    else this.#mark();
+    this.#ply = view.ply;
+  }
+
+  confirm(): void {
+    if (this.#aimed) this.#pick(this.#aimed);
+  }
+
+  #spot(point: Point): Spot {
+    const holder = svg("g");
+    const element = svg(
+      "g",
+      {
+        class: "board-spot",
+        transform: `translate(${point.x} ${point.y})`,
+        role: "button",
+        tabindex: -1,
+        "data-point": point.name,
+        onclick: () => this.#click(spot),
+        onkeydown: (event: KeyboardEvent) => this.#press(spot, event),
+        onpointerenter: (event: PointerEvent) => event.pointerType === "touch" || this.#showPreview(spot),
+      },
+      svg("rect", { x: -0.47, y: -0.47, width: 0.94, height: 0.94, rx: 0.12, class: "board-frame" }),
+      holder,
+      svg("circle", { r: 0.11, class: "board-mark" }),
+      svg("rect", { x: -0.5, y: -0.5, width: 1, height: 1, fill: "transparent" }),
+    );
+    const spot: Spot = { ...point, element, holder, piece: undefined };
+    return spot;
+  }
+
+  /** The legal moves that begin with these points. */
+  #following(picked: readonly string[]) {
+    return this.#legal.filter(({ path }) => picked.every((name, index) => path[index] === name));
+  }
+
+  /** The choice as it would stand with this point added or, failing that, begun anew from it. */
+  #extended({ name }: Spot): string[] | undefined {
+    return [[...this.#picked, name], [name]].find((picked) => this.#following(picked).length > 0);
+  }
+
+  #click(spot: Spot): void {
+    this.#moveCursor(spot);
+    const crowded = (this.element.getScreenCTM()?.a ?? FINGER) < FINGER;
+    const finishes = this.#following([...this.#picked, spot.name]).some(
+      ({ path }) => path.length === this.#picked.length + 1,
+    );
+    if (this.#byTouch && crowded && finishes && this.#aimed !== spot) this.#aim(spot);
+    else this.#pick(spot);
+  }
+
+  #pick(spot: Spot): void {
+    const again = this.#picked.at(-1) === spot.name;
+    const picked = again ? this.#picked : this.#extended(spot);
+    const moves = picked ? this.#following(picked) : [];
+    const whole = moves.find(({ path }) => path.length === picked?.length);
+    this.#reset();
+    // A move that could also go on, such as a chain of hops, is ended by picking its last point again.
+    if (whole && (again || moves.length === 1)) {
+      this.#listener.move(whole.move);
+    } else if (picked && !again) {
+      this.#picked = picked;
+      this.#mark();
+    }
+  }
+
+  #press(from: Spot, event: KeyboardEvent): void {
+    const arrow = ARROWS[event.key];
+    if (arrow) {
+      const [dx, dy] = arrow;
+      const ahead = ({ x, y }: Point) => (x - from.x) * dx + (y - from.y) * dy;
+      const cost = (to: Point) => ahead(to) + 2 * Math.abs((to.x - from.x) * dy - (to.y - from.y) * dx);
+      const [next] = [...this.#spots.values()]
+        .filter((spot) => ahead(spot) > 0.1)
+        .sort((a, b) => cost(a) - cost(b));
+      this.#moveCursor(next);
+      next?.element.focus();
+      this.#showPreview(next ?? from);
+    } else if (event.key === "Enter" || event.key === " ") this.#pick(from);
+    else if (event.key === "Escape") this.#reset();
+    else return;
+    event.preventDefault();
+  }
+
+  /** The board is one stop for the Tab key. */
+  #moveCursor(spot: Spot | undefined): void {
+    if (!spot) return;
+    this.#cursor?.element.setAttribute("tabindex", "-1");
+    spot.element.setAttribute("tabindex", "0");
+    this.#cursor = spot;
+  }
+
+  #aim(spot: Spot | null): void {
+    this.#aimed = spot;
+    this.#showPreview(null);
+    this.#listener.aim(spot?.name ?? null);
+  }
+
+  #showPreview(hovered: Spot | null): void {
+    const spot = this.#aimed ?? hovered;
+    const places = spot && spot.piece === undefined && this.#extended(spot);
+    const moved = this.#spots.get(this.#picked[0] ?? "")?.piece;
+    const piece = moved ?? (this.#side === null ? null : this.#game.emblem(this.#side));
+    // The finger hides the point, so lines run from it to the board's edges.
+    const sights =
+      this.#aimed &&
+      svg("path", {
+        d: "M-99 0H-.6M.6 0H99M0-99V-.6M0 .6V99M-.6 0a.6.6 0 1 0 0-.001",
+        class: "board-sights",
+      });
+    fill(
+      this.#preview,
+      sights,
+      places && piece !== null ? svg("g", { opacity: 0.5 }, this.#game.draw(piece)) : null,
+    );
+    if (spot) this.#preview.setAttribute("transform", `translate(${spot.x} ${spot.y})`);
+  }
+
+  #reset(): void {
+    this.#picked = [];
+    this.#aim(null);
+    this.#mark();
+  }
+
+  #mark(): void {
+    const at = (picked: string[]) => new Set(this.#following(picked).map(({ path }) => path[picked.length]));
+    const [starts, next] = [at([]), at(this.#picked)];
+    for (const { name, element } of this.#spots.values()) {
+      element.setAttribute("aria-disabled", String(!starts.has(name) && !next.has(name)));
+      element.classList.toggle("picked", this.#picked.includes(name));
+      element.classList.toggle("target", this.#picked.length > 0 && next.has(name));
+    }
+  }
+}

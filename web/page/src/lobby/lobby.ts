@@ -1,0 +1,174 @@
+// The first screen: pick a game, and a way into one of its rooms.
+
+import "./lobby.css";
+
+import type { GameInfo, Server } from "tickwire";
+import { ownLink, type Place, type Ticket } from "../address";
+import { byCatalogue, describe } from "../catalogue";
+import { button, field, fill, h } from "../dom";
+import { icon, wordmark } from "../icons";
+import type { Navigation, Screen } from "../screen";
+import { count } from "../words";
+import { form, JoinForm } from "./form";
+import { RoomList } from "./rooms";
+
+/** Thirty-two characters, none of which is easily taken for another. */
+const CODE_LETTERS = "ABCDEFGHJKLMNPQRSTUVWXYZ23456789";
+
+function newCode(): string {
+  return Array.from(crypto.getRandomValues(new Uint8Array(8)), (byte) => CODE_LETTERS.charAt(byte % 32)).join(
+    "",
+  );
+}
+
+function gameCard(info: GameInfo, checked: boolean, onchange: () => void): HTMLElement {
+  const game = describe(info.name);
+  const crowd = info.seats > 2 ? `Up to ${info.seats}` : count(info.seats, "player");
+  return h(
+    "label",
+    { class: "card game" },
+    h("input", { type: "radio", name: "game", class: "unseen", "aria-label": game.title, checked, onchange }),
+    game.art(),
+    h(
+      "span",
+      { class: "game-text" },
+      h("strong", {}, game.title),
+      h("span", { class: "dim game-blurb" }, game.blurb),
+      h("span", { class: "caption" }, `${info.turnBased ? "Turns" : "Real time"} · ${crowd}`),
+    ),
+  );
+}
+
+/** The game's one setting, if it has one that this server lets clients choose. */
+function settingField(
+  info: GameInfo,
+  options: object | undefined,
+  choose: (options: object) => void,
+): HTMLElement | null {
+  const { setting } = describe(info.name);
+  if (!setting || !(setting.option in info.options)) return null;
+  const current = Number({ ...info.options, ...options }[setting.option]);
+  const choices = [...new Set([...setting.values, current])].map((value) =>
+    h("option", { value, selected: value === current }, setting.text(value)),
+  );
+  const select = h("select", { class: "input" }, ...choices);
+  select.addEventListener("change", () => choose({ [setting.option]: Number(select.value) }));
+  return field(setting.label, select);
+}
+
+export function lobbyScreen(
+  server: Server,
+  place: Place,
+  notice: string | null,
+  navigation: Navigation,
+): Screen {
+  const games = [...server.games].sort(byCatalogue);
+  const first = games.find(({ name }) => name === place.game) ?? games[0];
+  const { sync, options } = place;
+  let wish: Omit<Ticket, "name"> = {
+    game: first?.name ?? "",
+    ...(sync && { sync }),
+    ...(options && { options }),
+  };
+
+  const entry = new JoinForm(place.name, notice, navigation);
+  const rooms = new RoomList(server, (room, spectate) => entry.join({ game: wish.game, room, spectate }));
+  const heading = h("h2", { class: "caption" });
+  const fields = h("div", { class: "lobby-fields" }, entry.nameField);
+  const code = h("input", {
+    class: "input code",
+    autocomplete: "off",
+    autocapitalize: "off",
+    spellcheck: "false",
+    enterkeyhint: "go",
+  });
+
+  function present(info: GameInfo): void {
+    const setting = settingField(
+      info,
+      wish.options,
+      (chosen) => (wish = { ...wish, options: { ...wish.options, ...chosen } }),
+    );
+    fill(fields, entry.nameField, setting);
+    heading.textContent = `Play ${describe(info.name).title}`;
+    rooms.watch(info.name);
+  }
+
+  function pick(info: GameInfo): void {
+    wish = { game: info.name };
+    history.replaceState(null, "", ownLink(wish));
+    entry.notice.textContent = "";
+    present(info);
+  }
+
+  function joinByCode(): void {
+    const room = code.value.trim();
+    if (room) entry.join({ ...wish, room });
+    else entry.refuse("Type a room's code. A code that is not in use opens a new room.", code);
+  }
+
+  const element = h(
+    "main",
+    { class: "lobby" },
+    h(
+      "header",
+      {},
+      wordmark(),
+      h(
+        "button",
+        { class: "button bare", onclick: () => navigation.go({ replay: true }) },
+        icon("file"),
+        "Open a replay",
+      ),
+    ),
+    h("h1", {}, "Pick a game. ", h("span", { class: "dim" }, "Bring a friend.")),
+    h(
+      "div",
+      { class: "games", role: "radiogroup", "aria-label": "Game" },
+      ...games.map((info) => gameCard(info, info === first, () => pick(info))),
+    ),
+    h(
+      "div",
+      { class: "lobby-ways" },
+      h(
+        "section",
+        { class: "card card-body" },
+        heading,
+        form(
+          "stack",
+          () => entry.join(wish),
+          fields,
+          h(
+            "div",
+            { class: "pair" },
+            h("button", { class: "button primary large" }, "Quick match"),
+            button(
+              "New private room",
+              () => entry.join({ ...wish, room: newCode(), private: true }),
+              "large",
+            ),
+          ),
+        ),
+        form(
+          "lobby-fields",
+          joinByCode,
+          field("Room code", code),
+          h("button", { class: "button" }, "Join room"),
+        ),
+        server.needsToken &&
+          h("p", { class: "dim" }, "This server admits only those who came by a link with a token."),
+        entry.notice,
+        entry.progress,
+      ),
+      rooms.element,
+    ),
+  );
+  if (first) present(first);
+  return {
+    title: "Lobby",
+    element,
+    shown: () => entry.focus(),
+    open: (file) => navigation.replay(file),
+    close: () => rooms.stop(),
+  };
+}

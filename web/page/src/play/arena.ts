@@ -1,0 +1,85 @@
+// The play area of a room or a replay: it keeps a game's view mounted, and drives its frames.
+
+import "./play.css";
+
+import type { GameTypes, Match } from "tickwire";
+import { h } from "../dom";
+import type { Mount, Stage, View } from "../games/stage";
+import { explain } from "../words";
+import { allowSound, audio } from "./sound";
+
+const TOAST_MS = 4000;
+const MAX_TOASTS = 3;
+
+type Source = Pick<Stage<GameTypes>, "match" | "controls" | "ghosts">;
+
+export class Arena {
+  readonly #toasts = h("div", { class: "toasts", role: "status" });
+  readonly element = h("div", { class: "arena", tabindex: -1 }, this.#toasts);
+  readonly #running = new AbortController();
+  #root: HTMLElement | null = null;
+  #view: View | null = null;
+
+  /** Call it once the element is in the document, so that the view can measure it. */
+  run(mount: Mount<GameTypes>, source: Source, eachFrame?: () => void): void {
+    const { signal } = this.#running;
+    const match: Match = source.match;
+    const remount = () => {
+      this.#unmount();
+      const root = h("div", { class: "stage", "data-testid": "stage" });
+      this.element.prepend((this.#root = root));
+      this.#guard(() => (this.#view = mount({ ...source, root, audio, toast: (text) => this.toast(text) })));
+    };
+    const frame = (now: number) => {
+      if (signal.aborted) return;
+      requestAnimationFrame(frame);
+      this.#guard(() => this.#view?.frame(now));
+      eachFrame?.();
+    };
+    allowSound(signal);
+    signal.addEventListener("abort", match.on("start", remount));
+    if (match.options !== null) remount();
+    requestAnimationFrame(frame);
+  }
+
+  toast(text: string): void {
+    const others = [...this.#toasts.children];
+    for (const [index, other] of others.entries()) {
+      if (other.textContent === text || index <= others.length - MAX_TOASTS) other.remove();
+    }
+    const toast = h("p", {}, text);
+    this.#toasts.append(toast);
+    setTimeout(() => toast.remove(), TOAST_MS);
+  }
+
+  focus(): void {
+    this.element.focus({ preventScroll: true });
+  }
+
+  stop(): void {
+    this.#running.abort();
+    this.#unmount();
+  }
+
+  #unmount(): void {
+    this.#view?.destroy();
+    this.#root?.remove();
+    this.#view = this.#root = null;
+  }
+
+  /** A view that throws is stopped with a message, and the rest of the page goes on working. */
+  #guard(work: () => unknown): void {
+    try {
+      work();
+    } catch (error) {
+      reportError(error);
+      this.#unmount();
+      this.#root = h(
+        "div",
+        { class: "stage veil", role: "alert" },
+        `The game cannot be drawn. ${explain(error)}`,
+      );
+      this.element.prepend(this.#root);
+    }
+  }
+}

@@ -1,0 +1,25 @@
+// Plays board games in tabs, as a player would.
+
+import type { Locator, Page } from "@playwright/test";
+
+import { expect } from "./harness.ts";
+
+export const button = (page: Page, name: string): Locator => page.getByRole("button", { name, exact: true });
+
+export const point = (page: Page, name: string): Locator => page.locator(`[data-point="${name}"]`);
+
+export const moveList = (page: Page): Locator =>
+  page.getByRole("list", { name: "Moves" }).getByRole("listitem");
+
+/** Waits until the tab is in a room. The order of entry decides the sides. */
+export async function seated(opening: Promise<Page>): Promise<Page> {
+  const page = await opening;
+  await expect(page.getByTestId("room-code")).toBeVisible();
+  return page;
+}
+
+/** The two take turns. A click waits until its point is a legal move. */
+export async function play(first: Page, second: Page, moves: string): Promise<void> {
+  for (const [index, move] of moves.split(" ").entries())
+    await point(index % 2 ? second : first, move).click();
+}
