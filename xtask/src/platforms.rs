@@ -2,53 +2,18 @@
 
 use std::env;
 use std::fs::{self, File};
-use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::process::{cargo, finish, output, target_folder, works};
+use crate::process::{cargo, finish, output, target_folder};
 use crate::setup;
-
-const WASM: &str = "wasm32-unknown-unknown";
-const ARM: &str = "aarch64-unknown-linux-gnu";
-/// The newest Rust for which conda-forge has both targets.
-const CONDA_RUST: &str = "1.94.0";
+use crate::toolchain::{ARM, Toolchain, WASM};
+use crate::web::wasm_folder;
 
 /// Hands stdin to the wasm module named by the first argument, and prints its report.
 const NODE_HOST: &str = "const fs = require('fs');
 const wasm = new WebAssembly.Instance(new WebAssembly.Module(fs.readFileSync(process.argv[1]))).exports;
 for (const byte of fs.readFileSync(0)) wasm.push_file_byte(byte);
 console.log(Buffer.from(Array.from({ length: wasm.verify_file() }, (_, at) => wasm.report_byte(at))).toString());";
-
-/// A compiler that has both targets, if the usual one cannot get them.
-fn cross_compiler() -> Result<Option<PathBuf>, String> {
-    let has = |target| {
-        output(Command::new("rustc").args(["--print", "target-libdir", "--target", target]))
-            .is_ok_and(|path| Path::new(&path).exists())
-    };
-    let cache =
-        env::var_os("XDG_CACHE_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".cache")));
-    let prefix = cache.unwrap_or(target_folder()?).join(format!("tickwire/rust-{CONDA_RUST}"));
-    let is_installed = [WASM, ARM].iter().all(|target| prefix.join("lib/rustlib").join(target).exists());
-    if has(WASM) && has(ARM)
-        || !is_installed && works(Command::new("rustup").args(["target", "add", WASM, ARM]))
-    {
-        return Ok(None);
-    }
-    if !is_installed {
-        let packages = ["rust".to_owned(), format!("rust-std-{WASM}"), format!("rust-std-{ARM}")]
-            .map(|name| format!("{name}={CONDA_RUST}"));
-        finish(
-            Command::new("micromamba")
-                .args(["create", "-y", "-q", "-c", "conda-forge", "-p"])
-                .arg(&prefix)
-                .args(packages),
-        )
-        .map_err(|why| {
-            format!("rustup cannot add {WASM} and {ARM}, and {why}; add those targets, or install micromamba")
-        })?;
-    }
-    Ok(Some(prefix.join("bin/rustc")))
-}
 
 pub fn platforms() -> Result<(), String> {
     if !cfg!(all(target_os = "linux", target_arch = "x86_64")) {
@@ -61,16 +26,16 @@ pub fn platforms() -> Result<(), String> {
         ("qemu-aarch64", "qemu-user"),
         ("aarch64-linux-gnu-gcc", "gcc-aarch64-linux-gnu libc6-dev-arm64-cross"),
     ])?;
-    let (rustc, native) = (cross_compiler()?, target_folder()?.join("debug"));
+    let (toolchain, native) = (Toolchain::with(&[WASM, ARM])?, target_folder()?.join("debug"));
     let cross = target_folder()?.join("platforms");
-    let mut build = cargo(&format!(
-        "build --locked -p tickwire-verify -p tickwire-client-core --target {WASM} --target {ARM}"
+    // With the page's crate for its features, so that this checks the very Rapier that browsers run.
+    let mut wasm = cargo(&format!(
+        "build --locked --lib -p tickwire-verify -p tickwire-web-games --profile wasm --target {WASM}"
     ));
-    build
-        .arg("--target-dir")
-        .arg(&cross)
-        .env("CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER", "aarch64-linux-gnu-gcc");
-    finish(build.envs(rustc.map(|rustc| ("RUSTC", rustc))))?;
+    finish(toolchain.lend(wasm.arg("--target-dir").arg(wasm_folder()?)))?;
+    let mut arm = cargo(&format!("build --locked -p tickwire-verify -p tickwire-client-core --target {ARM}"));
+    arm.env("CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER", "aarch64-linux-gnu-gcc");
+    finish(toolchain.lend(arm.arg("--target-dir").arg(&cross)))?;
     finish(&mut cargo("build --workspace --exclude xtask --locked"))?;
 
     fs::create_dir_all(&cross).map_err(|error| format!("{}: {error}", cross.display()))?;
@@ -82,7 +47,7 @@ pub fn platforms() -> Result<(), String> {
                 .arg(&file),
         )?;
         let (mut node, mut qemu) = (Command::new("node"), Command::new("qemu-aarch64"));
-        node.args(["-e", NODE_HOST]).arg(cross.join(WASM).join("debug/verifier.wasm"));
+        node.args(["-e", NODE_HOST]).arg(wasm_folder()?.join(WASM).join("wasm/verifier.wasm"));
         qemu.args(["-L", "/usr/aarch64-linux-gnu"]).arg(cross.join(ARM).join("debug/tickwire-verify"));
         for (platform, mut verifier) in
             [("x86-64", Command::new(native.join("tickwire-verify"))), ("wasm32", node), ("aarch64", qemu)]

@@ -20,6 +20,11 @@ pub fn cargo(args: &str) -> Command {
     command
 }
 
+/// The root of the checkout.
+pub fn workspace() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("")
+}
+
 /// Cargo's target folder.
 pub fn target_folder() -> Result<PathBuf, String> {
     // This task runs from `<target>/debug`, wherever `CARGO_TARGET_DIR` or a config file has put that.

@@ -3,10 +3,16 @@
 use std::ffi::OsString;
 
 use crate::process::{cargo, finish, hand_over, release_binary};
-use crate::setup;
+use crate::{setup, web};
 
 pub fn run(args: &[OsString]) -> Result<(), String> {
     setup::c_compiler()?;
+    match web::tools() {
+        Ok(toolchain) => web::build(&toolchain, None)?,
+        Err(why) => {
+            eprintln!("xtask: the page cannot be built, so the server starts without a new one: {why}")
+        }
+    }
     // With the whole workspace's features, so that this and the benchmarks share one build.
     finish(&mut cargo("build --release --workspace --bin tickwire"))?;
     let mut server = release_binary("tickwire")?;

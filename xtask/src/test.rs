@@ -11,5 +11,6 @@ pub fn test() -> Result<(), String> {
     finish(&mut cargo("clippy --workspace --all-targets --locked -- -D warnings"))?;
     finish(cargo("doc --workspace --no-deps --locked").env("RUSTDOCFLAGS", "-D warnings"))?;
     finish(&mut cargo("test --workspace --locked"))?;
+    crate::browser::browser()?;
     crate::platforms::platforms()
 }

@@ -1,0 +1,53 @@
+//! Compresses the built page into the list of files that `main.rs` includes. With no page the list is empty.
+
+use std::error::Error;
+use std::fmt::Write as _;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use flate2::Compression;
+use flate2::write::GzEncoder;
+
+fn main() -> Result<(), Box<dyn Error>> {
+    println!("cargo::rerun-if-env-changed=TICKWIRE_PAGE");
+    let out = PathBuf::from(env::var_os("OUT_DIR").ok_or("cargo set no OUT_DIR")?);
+    let mut list = String::from("&[");
+    for (index, (name, file)) in page()?.into_iter().enumerate() {
+        let mut packed = GzEncoder::new(Vec::new(), Compression::best());
+        packed.write_all(&fs::read(&file).map_err(|error| format!("{}: {error}", file.display()))?)?;
+        fs::write(out.join(format!("{index}.gz")), packed.finish()?)?;
+        write!(list, r#"({name:?}, include_bytes!(concat!(env!("OUT_DIR"), "/{index}.gz"))),"#)?;
+    }
+    Ok(fs::write(out.join("page.rs"), list + "]")?)
+}
+
+/// The page's files, each under the path that it is served at.
+fn page() -> Result<Vec<(String, PathBuf)>, String> {
+    let checkout = Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("");
+    let named = env::var_os("TICKWIRE_PAGE").filter(|folder| !folder.is_empty());
+    let folder = checkout.join(named.as_deref().unwrap_or("web/dist".as_ref()));
+    if named.is_some() && !folder.join("index.html").is_file() {
+        return Err(format!("TICKWIRE_PAGE names {}, which has no index.html", folder.display()));
+    }
+    let mut files = Vec::new();
+    // Watching a path that is not there would run this at every build, so git keeps the empty folder.
+    if folder.is_dir() {
+        println!("cargo::rerun-if-changed={}", folder.display());
+        collect(&folder, "", &mut files).map_err(|error| format!("{}: {error}", folder.display()))?;
+    }
+    files.sort();
+    Ok(files)
+}
+
+fn collect(folder: &Path, prefix: &str, files: &mut Vec<(String, PathBuf)>) -> io::Result<()> {
+    for entry in fs::read_dir(folder)? {
+        let entry = entry?;
+        match entry.file_name().to_string_lossy() {
+            name if name.starts_with('.') => {}
+            name if entry.path().is_dir() => collect(&entry.path(), &format!("{prefix}{name}/"), files)?,
+            name => files.push((format!("{prefix}{name}"), entry.path())),
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,4 @@
+// The most that a visitor may have to download, in bytes after gzip.
+
+export const LOBBY = 150_000;
+export const GAME = 1_200_000;

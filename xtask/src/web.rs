@@ -1,0 +1,76 @@
+//! `cargo xtask web`: the wasm modules, the npm package and the page.
+
+use std::env::consts::EXE_SUFFIX;
+use std::ffi::OsString;
+use std::fs;
+use std::path::{self, Path, PathBuf};
+use std::process::Command;
+
+use crate::process::{cargo, finish, target_folder, works, workspace};
+use crate::setup;
+use crate::toolchain::{Toolchain, WASM};
+
+/// Each module's crate and file. They are built one by one: together, cargo would give both the physics.
+const MODULES: [(&str, &str); 2] = [
+    ("tickwire-web", "web/package/src/wasm/tickwire.js"),
+    ("tickwire-web-games", "web/page/src/generated/games.js"),
+];
+
+/// The target folder of every wasm build. It has a lock of its own, and one build of Rapier.
+pub fn wasm_folder() -> Result<PathBuf, String> {
+    Ok(target_folder()?.join("wasm"))
+}
+
+/// A cargo command on `tickwire-wasm`, which is outside the workspace.
+pub fn wasm_tool(args: &str) -> Result<Command, String> {
+    let mut command = cargo(args);
+    command.current_dir(workspace().join("web/wasm-tool"));
+    command.env("CARGO_TARGET_DIR", target_folder()?.join("wasm-tool"));
+    Ok(command)
+}
+
+/// npm in the web folder, with `args` split at spaces.
+pub fn npm(args: &str) -> Command {
+    let mut command = Command::new(if cfg!(windows) { "npm.cmd" } else { "npm" });
+    command.args(args.split(' ')).current_dir(workspace().join("web"));
+    command
+}
+
+/// Installs the npm packages, unless those of the present lock file are there.
+fn npm_packages() -> Result<(), String> {
+    let changed = |file| fs::metadata(workspace().join(file)).and_then(|file| file.modified()).ok();
+    if changed("web/node_modules/.package-lock.json") >= changed("web/package-lock.json") {
+        return Ok(());
+    }
+    finish(&mut npm("ci --no-audit --no-fund"))
+}
+
+/// Finds or installs all that [`build`] needs.
+pub fn tools() -> Result<Toolchain, String> {
+    if !works(&mut npm("--version")) {
+        return Err("there is no `npm`; install Node.js 20.19 or later".to_owned());
+    }
+    let toolchain = Toolchain::with(&[WASM])?;
+    npm_packages()?;
+    Ok(toolchain)
+}
+
+/// Builds everything. The page goes to `folder`, or else to where the server's build embeds it from.
+pub fn build(toolchain: &Toolchain, folder: Option<&Path>) -> Result<(), String> {
+    finish(&mut wasm_tool("build --locked")?)?;
+    for (package, file) in MODULES {
+        let mut tool =
+            Command::new(target_folder()?.join(format!("wasm-tool/debug/tickwire-wasm{EXE_SUFFIX}")));
+        tool.current_dir(workspace()).args([file, "--package", package, "--profile", "wasm", "--target-dir"]);
+        finish(toolchain.lend(tool.arg(wasm_folder()?)))?;
+    }
+    finish(npm("run --silent page --").args(folder))?;
+    finish(&mut npm("run --silent package"))
+}
+
+pub fn web(folder: Option<&OsString>) -> Result<(), String> {
+    setup::c_compiler()?;
+    let folder =
+        folder.map(path::absolute).transpose().map_err(|error| format!("the page's folder: {error}"))?;
+    build(&tools()?, folder.as_deref())
+}
