@@ -8,3 +8,4 @@ mod process;
 mod replay;
 mod serve;
 mod token;
+mod types;
