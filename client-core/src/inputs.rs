@@ -51,6 +51,14 @@ impl OwnInputs {
         self.locals.iter_mut().filter(|local| local.seat == seat).for_each(|local| local.latch.feed(input));
     }
 
+    /// Lets go of every control, and of the presses that have not been played.
+    pub fn release(&mut self) {
+        for local in &mut self.locals {
+            local.latch.feed(self.schema.neutral());
+            local.latch.forget_presses();
+        }
+    }
+
     fn local(&self, seat: Seat) -> Option<&Local> {
         self.locals.iter().find(|local| local.seat == seat)
     }

@@ -1,7 +1,7 @@
 //! Tickwire's client: clock sync, prediction, interpolation and rollback.
 //!
 //! [`Client`] does no I/O and reads no clock. With the `quic` feature, `quic::Connection` gives it a
-//! socket, for an ordinary game loop.
+//! socket, for an ordinary game loop. With the `web` feature, `web::Connection` does so in a browser.
 
 mod autoplay;
 mod client;
@@ -12,10 +12,16 @@ mod play;
 mod prediction;
 #[cfg(feature = "quic")]
 pub mod quic;
+#[cfg(any(feature = "quic", all(feature = "web", target_arch = "wasm32")))]
+mod redial;
 mod rollback;
 mod scene;
+#[cfg(any(test, all(feature = "web", target_arch = "wasm32")))]
+mod simulated_link;
 mod smoothing;
 mod stats;
+#[cfg(all(feature = "web", target_arch = "wasm32"))]
+pub mod web;
 
 pub use client::{Client, ClientError};
 pub use events::{Event, GameEvent, Status};

@@ -15,7 +15,7 @@ use tickwire_sim::{Entities, Pilot, Rules, Seat, Tick, Timestamp};
 use crate::clock::Clock;
 use crate::events::Events;
 use crate::inputs::OwnInputs;
-use crate::prediction::Prediction;
+use crate::prediction::{Model, Prediction, Predictor};
 use crate::rollback::{self, Rollback};
 use crate::{Event, Sample, Scene, Start, SyncMode};
 
@@ -26,11 +26,16 @@ const SUSPENSION: Duration = Duration::from_secs(1);
 const MAX_TIMED_INPUTS: usize = 256;
 
 /// The choices that a game makes about its client.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(crate) struct Tuning {
     pub draws: bool,
     pub input_rate: u16,
     pub input_delay: u16,
+    /// For a client without the game's rules.
+    pub predictor: Option<Predictor>,
+    /// Whether an input packet waits for the server's next datagram, so that the transport's
+    /// acknowledgement of that leaves in the same UDP packet.
+    pub replies: bool,
 }
 
 /// How the client holds the server's state.
@@ -50,6 +55,8 @@ pub(crate) struct Play {
     pub scene: Scene,
     /// Ticks between input packets; 0 in a game without held input.
     up_interval: u16,
+    /// The ticks for which an input packet may wait for a datagram to reply to.
+    hold: u64,
     /// The ack, and when its latest datagram came.
     ack: Option<(Ack, Timestamp)>,
     /// The last tick in an input packet, and when that packet left.
@@ -81,11 +88,14 @@ impl Play {
             }
             _ if !tuning.draws => Mirror::Snapshots(Box::new(Replica::without_history(schema)), None),
             _ => {
-                let prediction = rules.map(|rules| Box::new(Prediction::new(rules)));
+                let custom = || Some(Model::Custom(schema.clone(), tuning.predictor.clone()?));
+                let model = rules.map(Model::of_game).or_else(custom);
+                let prediction = model.map(|model| Box::new(Prediction::new(model)));
                 Mirror::Snapshots(Box::new(Replica::new(schema, start.send_interval)), prediction)
             }
         };
         let up_interval = if schema.input().is_empty() { 0 } else { (rate.0 / tuning.input_rate).max(1) };
+        let replies = tuning.replies && start.send_interval <= up_interval;
         Ok(Self {
             start: start.clone(),
             rules: rules.cloned(),
@@ -96,6 +106,7 @@ impl Play {
             mirror,
             scene: Scene::new(schema),
             up_interval,
+            hold: if replies { start.send_interval.into() } else { 0 },
             ack: None,
             sent: (start.tick.min(Tick::MAX), now),
             advanced_at: now,
@@ -214,11 +225,30 @@ impl Play {
             }
         };
         self.inputs.forget_through(needed_after.min(self.inputs.acked));
-        let enough_ticks = self.sends_inputs() && self.inputs.closed >= self.next_packet();
+        let hold = if self.ack.is_some_and(|(_, at)| at == now) { 0 } else { self.hold };
+        let enough_ticks = self.sends_inputs() && self.inputs.closed >= self.next_packet() + hold;
         if self.ack.is_some() && (enough_ticks || now - self.sent.1 >= IDLE_INTERVAL) {
             self.send(now, outbox);
         }
         commands
+    }
+
+    fn view_delay(&self) -> u16 {
+        match self.mirror {
+            Mirror::Snapshots(..) => {
+                (self.clock.view_delay() * f64::from(Held::PARTS_PER_TICK)).round() as u16
+            }
+            Mirror::Inputs(_) => 0,
+        }
+    }
+
+    /// Closes the open tick early with nothing held, and sends it.
+    pub fn release(&mut self, now: Timestamp, outbox: &mut Outbox) {
+        self.inputs.release();
+        if self.sends_inputs() && self.ack.is_some() {
+            self.inputs.close(self.inputs.closed + 1, self.view_delay());
+            self.send(now, outbox);
+        }
     }
 
     fn close_ticks(
@@ -228,18 +258,13 @@ impl Play {
         mut pilot: Option<&mut Pilot>,
     ) -> Vec<(Tick, Arc<str>)> {
         let (due, mut commands) = (Tick(time as u64), Vec::new());
-        let view_delay = match self.mirror {
-            Mirror::Snapshots(..) => {
-                (self.clock.view_delay() * f64::from(Held::PARTS_PER_TICK)).round() as u16
-            }
-            Mirror::Inputs(_) => 0,
-        };
+        let view_delay = self.view_delay();
         // After a jump forward only the last quarter second is played; the ticks before it keep the old input.
         let first = (self.inputs.closed + 1).max(due.back(u64::from(self.start.schema.tick_rate().0 / 4)));
         if first > self.inputs.closed + 1
-            && let Mirror::Snapshots(_, prediction @ Some(_)) = &mut self.mirror
+            && let Mirror::Snapshots(_, Some(prediction)) = &mut self.mirror
         {
-            *prediction = self.rules.as_ref().map(|rules| Box::new(Prediction::new(rules)));
+            prediction.restart();
         }
         for tick in (first.0..=due.0).map(Tick) {
             if let (Some(pilot), Some(rules), Some(&seat)) = (&mut pilot, &self.rules, self.seats.first()) {
@@ -258,7 +283,10 @@ impl Play {
     }
 
     fn send(&mut self, now: Timestamp, outbox: &mut Outbox) {
-        if self.sends_inputs() && self.inputs.closed > self.sent.0 && self.inputs.acked > Tick(0) {
+        // How long a reply waits depends on the clock's lead, which must not follow it in turn. The clock
+        // then keeps its first allowance, a whole interval.
+        let is_timed = self.hold == 0 && self.sends_inputs();
+        if is_timed && self.inputs.closed > self.sent.0 && self.inputs.acked > Tick(0) {
             let deadline = (self.sent.0.0 + 1).next_multiple_of(self.start.step_interval.max(1).into());
             self.clock.note_sending(now, Tick(deadline));
         }
@@ -279,7 +307,7 @@ impl Play {
             .clock
             .input_time(now)
             .filter(|_| self.sends_inputs())
-            .map(|time| self.next_packet().0 as f64 - time);
+            .map(|time| (self.next_packet() + self.hold).0 as f64 - time);
         ticks_left
             .map_or(idle, |left| idle.min(now + self.clock.duration(left).max(Duration::from_micros(500))))
     }

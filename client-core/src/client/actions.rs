@@ -64,6 +64,18 @@ impl Client {
         Ok(())
     }
 
+    /// Lets go of every seat's controls and queues a packet that says so, for a game that is about to
+    /// be put in the background.
+    pub fn release_inputs(&mut self, now: Timestamp) {
+        self.held.clear();
+        let is_flowing = self.is_flowing();
+        match &mut self.play {
+            Some(play) if is_flowing => play.release(now, &mut self.outbox),
+            Some(play) => play.inputs.release(),
+            None => {}
+        }
+    }
+
     /// Gives a command for the tick that is open at `now`. Like every request it takes effect exactly
     /// once or is refused, and the returned number comes back in [`Accepted`](crate::Event::Accepted) or [`Refused`](crate::Event::Refused).
     pub fn command(

@@ -4,9 +4,9 @@ use tickwire_proto::frame::Span;
 use tickwire_proto::message::{ClientMessage, Joined, MAX_SERVER_MESSAGE, Notice, ServerMessage};
 use tickwire_proto::stream::{Inbox, Outbox, greeting};
 use tickwire_proto::{BitReader, ProtocolError, Schema};
-use tickwire_sim::{Code, GameType, Reason, Rules, Seat, Tick, Timestamp, fenced};
+use tickwire_sim::{Code, GameType, Reason, Rules, Seat, Tick, Timestamp};
 
-use super::{Client, Unanswered, game_fault};
+use super::{Client, Unanswered, fenced};
 use crate::autoplay::Autoplay;
 use crate::play::Play;
 use crate::{Event, Resume, Sample, Start};
@@ -31,7 +31,9 @@ impl Client {
         let (was_connected, was_in_room) = (self.asked_at.take().is_some(), self.join_rtt.take().is_some());
         let unanswered = [Code::TIMEOUT, Code::UNREACHABLE].contains(&reason.code);
         let passing = match self.joined {
-            Some(_) => unanswered || [Code::SERVER_FULL, Code::TRY_AGAIN].contains(&reason.code),
+            Some(_) => {
+                unanswered || [Code::SERVER_FULL, Code::TRY_AGAIN, Code::SHUTDOWN].contains(&reason.code)
+            }
             None => unanswered && self.join.attempt.is_some(),
         };
         if self.closed.is_some() {
@@ -39,6 +41,7 @@ impl Client {
         }
         if may_retry && passing {
             if was_in_room {
+                self.skips_gap = false;
                 self.events.push(Event::Reconnecting(reason));
             }
             return true;
@@ -65,10 +68,13 @@ impl Client {
 
     /// Takes an unreliable packet. A malformed one closes the client.
     pub fn handle_datagram(&mut self, now: Timestamp, bytes: &[u8]) {
-        if let Some(play) = self.play.as_mut().filter(|_| self.closed.is_none() && self.play_is_current)
-            && let Err(error) = play.handle_datagram(now, bytes, &mut self.events)
-        {
-            self.fail(error);
+        let Some(play) = self.play.as_mut().filter(|_| self.closed.is_none() && self.play_is_current) else {
+            return;
+        };
+        match fenced(|| play.handle_datagram(now, bytes, &mut self.events)) {
+            Ok(Ok(())) => {}
+            Ok(Err(error)) => self.fail(error),
+            Err(_) => self.fault(),
         }
     }
 
@@ -77,6 +83,12 @@ impl Client {
         if self.closed.is_none() {
             self.inbox.push(bytes);
         }
+        if fenced(|| self.read_inbox(now)).is_err() {
+            self.fault();
+        }
+    }
+
+    fn read_inbox(&mut self, now: Timestamp) {
         while self.closed.is_none() {
             match self
                 .inbox
@@ -181,11 +193,7 @@ impl Client {
             }
         };
         let mut earlier = self.play.take();
-        if let Some(play) = &mut earlier
-            && fenced(|| play.confirm_all(&mut self.events)).is_err()
-        {
-            self.close(game_fault());
-        }
+        earlier.iter_mut().for_each(|play| play.confirm_all(&mut self.events));
         self.play_is_current = true;
         let same_match = self.start.as_ref().is_some_and(|old| old.match_number == start.match_number);
         let events_through = earlier
@@ -201,7 +209,7 @@ impl Client {
                 now,
                 &start,
                 self.rules.as_ref(),
-                self.tuning,
+                self.tuning.clone(),
                 rtt,
                 events_through,
             )?);
@@ -228,7 +236,10 @@ impl Client {
         if let Some(resume) = &mut self.join.resume {
             resume.seen = resume.seen.max(Some(number));
         }
+        let is_from_gap =
+            |tick| !self.play_is_current || self.start.as_ref().is_some_and(|start| tick < start.tick);
         match notice {
+            Notice::Event(tick, _) if self.skips_gap && is_from_gap(tick) => {}
             Notice::Event(tick, json) => match self.play.as_mut().and_then(Play::rollback_mut) {
                 Some(rollback) => rollback.note_gap_event(tick, json),
                 None => self.events.confirm(tick, json),

@@ -4,13 +4,17 @@ mod actions;
 mod incoming;
 
 use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
 use std::time::Duration;
 
+use tickwire_proto::Schema;
 use tickwire_proto::input::PackedInput;
 use tickwire_proto::message::Joined;
 use tickwire_proto::stream::{Inbox, Outbox};
+#[cfg(not(all(feature = "web", target_arch = "wasm32")))]
+use tickwire_sim::fenced;
 use tickwire_sim::{
-    Code, Entities, Game, GameType, Reason, Rules, Seat, Seed, Tick, Timestamp, World, fenced,
+    Code, Entities, Entity, Game, GameType, Reason, Rules, Seat, Seed, Tick, Timestamp, World,
 };
 
 pub use self::actions::ClientError;
@@ -18,6 +22,8 @@ use self::actions::Unanswered;
 use crate::autoplay::Autoplay;
 use crate::events::Events;
 use crate::play::{Play, Tuning};
+#[cfg(all(feature = "web", target_arch = "wasm32"))]
+use crate::web::fenced;
 use crate::{Event, Join, Player, Sample, Scene, Start, Stats};
 
 /// One client's side of a room. Does no I/O and reads no clock.
@@ -47,6 +53,8 @@ pub struct Client {
     play: Option<Play>,
     /// Whether `play` began on this connection. An earlier one is still drawn, but must not speak.
     play_is_current: bool,
+    /// Whether the events from before this connection are too old to tell.
+    skips_gap: bool,
     held: BTreeMap<Seat, PackedInput>,
     unanswered: VecDeque<Unanswered>,
     last_request: u64,
@@ -60,7 +68,7 @@ impl Client {
             join,
             lists: false,
             game: None,
-            tuning: Tuning { draws: true, input_rate: 30, input_delay: 0 },
+            tuning: Tuning { draws: true, input_rate: 30, input_delay: 0, predictor: None, replies: false },
             autoplay: None,
             inbox: Inbox::default(),
             outbox: Outbox::default(),
@@ -74,6 +82,7 @@ impl Client {
             rules: None,
             play: None,
             play_is_current: false,
+            skips_gap: false,
             held: BTreeMap::new(),
             unanswered: VecDeque::new(),
             last_request: 0,
@@ -96,6 +105,16 @@ impl Client {
     /// The same for a game whose type is not at hand.
     pub fn with_game_type(mut self, game: GameType) -> Self {
         (self.game, self.join.rules_version) = (Some(game), Some(game.rules_version()));
+        self
+    }
+
+    /// Predicts without the game's rules. `step` moves one of a seat's own
+    /// [predicted](tickwire_sim::Kind::predicted) entities on by a tick of the schema's rate, under that input.
+    pub fn with_predictor(
+        mut self,
+        step: impl Fn(&mut Entity, &Schema, PackedInput) + Send + Sync + 'static,
+    ) -> Self {
+        self.tuning.predictor = Some(Arc::new(step));
         self
     }
 
@@ -130,6 +149,21 @@ impl Client {
         self.join.attempt = Some(secret);
     }
 
+    /// Whether, from the next match or connection on, an input packet waits for the server's next datagram.
+    /// That halves the packets of a transport that acknowledges at once, and makes inputs an interval later.
+    pub fn set_replying(&mut self, replies: bool) {
+        self.tuning.replies = replies;
+    }
+
+    /// After a sleep that has cost the connection: tells [`Event::Missed`] in place of the real-time game's
+    /// events of that time, which would all come at once.
+    pub fn skip_missed_events(&mut self) {
+        if self.play.is_some() && self.closed.is_none() {
+            self.skips_gap = true;
+            self.events.push(Event::Missed);
+        }
+    }
+
     /// Does what is due at `now`: makes ticks of input, predicts, rolls back, and queues a packet.
     pub fn advance(&mut self, now: Timestamp) {
         if self.closed.is_some() {
@@ -138,8 +172,7 @@ impl Client {
         let Some(play) = &mut self.play else { return self.autoplay_turn(now) };
         let pilot = self.autoplay.as_mut().map(|autoplay| &mut autoplay.pilot);
         let Ok(commands) = fenced(|| play.advance(now, pilot, &mut self.outbox, &mut self.events)) else {
-            self.play = None;
-            return self.close(game_fault());
+            return self.fault();
         };
         if !self.play_is_current {
             self.outbox.datagrams.clear();
@@ -163,13 +196,20 @@ impl Client {
         &mut self.outbox
     }
 
+    /// Whether the current connection has brought the client into its room.
+    pub fn is_in_room(&self) -> bool {
+        self.closed.is_none() && self.join_rtt.is_some()
+    }
+
+    /// Whether [`Self::poll_event`] has something.
+    pub fn has_events(&self) -> bool {
+        !self.events.queue.is_empty()
+    }
+
     /// Whether datagrams flow both ways. A transport may then hold its acks for the next one, and
     /// take silence for a lost connection.
     pub fn is_flowing(&self) -> bool {
-        self.closed.is_none()
-            && self.join_rtt.is_some()
-            && self.play_is_current
-            && self.play.as_ref().is_some_and(Play::is_flowing)
+        self.is_in_room() && self.play_is_current && self.play.as_ref().is_some_and(Play::is_flowing)
     }
 
     /// The next thing that happened.
@@ -186,8 +226,7 @@ impl Client {
     pub fn scene(&mut self, now: Timestamp) -> Option<&Scene> {
         self.advance(now);
         if fenced(|| self.play.iter_mut().for_each(|play| play.draw(now))).is_err() {
-            self.play = None;
-            self.close(game_fault());
+            self.fault();
         }
         Some(&self.play.as_ref()?.scene)
     }
@@ -260,9 +299,14 @@ impl Client {
     pub fn stats(&self) -> Stats {
         self.events.stats
     }
-}
 
-/// The game's code runs on states from the server, which may be ones that the game could never reach.
-fn game_fault() -> Reason {
-    Code::GAME_FAULT.because("the game panicked on this client")
+    /// The game's code runs on states from the server, which may be ones that the game could never reach.
+    fn fault(&mut self) {
+        let half_done = self.play.take();
+        if cfg!(panic = "abort") {
+            // Nothing has unwound, so its destructors cannot trust it.
+            std::mem::forget(half_done);
+        }
+        self.close(Code::GAME_FAULT.because("the game panicked on this client"));
+    }
 }

@@ -10,17 +10,8 @@ use tickwire_sim::{Code, Reason, Rng, Seed, Timestamp};
 
 use super::Target;
 use crate::Client;
+use crate::redial::{Overdue, Redial};
 
-/// How long the first, second and each later attempt may take to get an answer to its join. Loss in a
-/// handshake can leave QUIC's timers seconds long, and then starting afresh is quicker than waiting.
-const PATIENCE: [Duration; 3] =
-    [Duration::from_millis(1500), Duration::from_millis(2500), Duration::from_secs(4)];
-/// A real-time server is never silent for this long.
-const SILENCE: Duration = Duration::from_millis(1500);
-const REDIAL_PAUSE: Duration = Duration::from_millis(250);
-/// For how long new attempts are made to join, and to come back: longer than a server holds a seat by default.
-const KEEP_JOINING: Duration = Duration::from_secs(6);
-const KEEP_RETURNING: Duration = Duration::from_secs(45);
 /// For this long after bulk on the stream, acks and retransmissions do not wait for the next datagram.
 const EAGER: Duration = Duration::from_millis(500);
 
@@ -28,9 +19,6 @@ struct Line {
     endpoint: Endpoint,
     channel: Channel,
     connected: bool,
-    /// When to give up on this attempt; `None` once the server has answered.
-    deadline: Option<Timestamp>,
-    heard_at: Timestamp,
     eager_until: Timestamp,
 }
 
@@ -41,10 +29,7 @@ pub struct Dialer {
     origin: Origin,
     rng: Option<Rng>,
     line: Option<Line>,
-    dial_at: Option<Timestamp>,
-    /// Since when the client has been without a working connection.
-    lost_at: Option<Timestamp>,
-    attempts: usize,
+    redial: Redial,
     flushing: bool,
 }
 
@@ -58,9 +43,7 @@ impl Dialer {
             origin,
             rng: None,
             line: None,
-            dial_at: Some(Timestamp::ZERO),
-            lost_at: None,
-            attempts: 0,
+            redial: Redial::new(Duration::ZERO),
             flushing: false,
         }
     }
@@ -82,12 +65,6 @@ impl Dialer {
     }
 
     fn dial(&mut self, now: Timestamp) {
-        let mut secret = [0; 16];
-        if self.lost_at.is_none() && crypto_provider().secure_random.fill(&mut secret).is_ok() {
-            // The top bit keeps the number's encoding at one length, so that tests repeat exactly.
-            self.client.set_attempt(u128::from_le_bytes(secret) | 1 << 127);
-        }
-        self.lost_at.get_or_insert(now);
         let mut config = EndpointConfig::default();
         // A client has its socket to itself, so the server's packets need no connection id.
         config.cid_generator(|| Box::new(RandomConnectionIdGenerator::new(0)));
@@ -96,17 +73,8 @@ impl Dialer {
         let (instant, Target { address, host, config }) = (self.origin.instant(now), &self.target);
         match endpoint.connect(instant, config.clone(), *address, host) {
             Ok((handle, connection)) => {
-                let deadline = Some(now + PATIENCE[self.attempts.min(PATIENCE.len() - 1)]);
-                self.attempts += 1;
                 let channel = Channel::new(instant, handle, connection);
-                self.line = Some(Line {
-                    endpoint,
-                    channel,
-                    connected: false,
-                    deadline,
-                    heard_at: now,
-                    eager_until: now,
-                });
+                self.line = Some(Line { endpoint, channel, connected: false, eager_until: now });
             }
             Err(error) => self.lose(now, Code::TRANSPORT.because(error.to_string())),
         }
@@ -114,12 +82,8 @@ impl Dialer {
 
     /// Drops the connection without a word: the seats are to be held, not given up.
     fn lose(&mut self, now: Timestamp, reason: Reason) {
-        let was_refused =
-            self.line.take().and_then(|line| line.deadline).is_some_and(|deadline| now < deadline);
-        let limit = if self.client.room().is_some() { KEEP_RETURNING } else { KEEP_JOINING };
-        let may_retry = now - *self.lost_at.get_or_insert(now) < limit;
-        let pause = if was_refused { REDIAL_PAUSE } else { Duration::ZERO };
-        self.dial_at = self.client.handle_disconnected(reason, may_retry).then_some(now + pause);
+        self.line = None;
+        self.redial.lose(now, &mut self.client, reason);
     }
 
     /// The socket reports that nothing listens at the server's address. Anyone on the path can forge
@@ -157,7 +121,7 @@ impl Dialer {
         let Some(line) = &mut self.line else { return };
         line.channel.report_to(&mut line.endpoint);
         while let Some(incoming) = line.channel.receive() {
-            line.heard_at = now;
+            self.redial.heard(now);
             match incoming {
                 Incoming::Connected => {
                     line.connected = true;
@@ -165,11 +129,11 @@ impl Dialer {
                 }
                 Incoming::Datagram(bytes) => self.client.handle_datagram(now, &bytes),
                 Incoming::Stream(bytes) => {
-                    (line.deadline, self.lost_at, self.attempts) = (None, None, 0);
                     if bytes.len() > 800 {
                         line.eager_until = now + EAGER;
                     }
                     self.client.handle_stream(now, &bytes);
+                    self.redial.answered(now, &self.client);
                 }
                 Incoming::Lost(reason)
                     if !line.connected
@@ -181,25 +145,24 @@ impl Dialer {
                     return self.lose(now, Code::TRANSPORT.because(format!("{}; {advice}", reason.message)));
                 }
                 Incoming::Lost(reason) => return self.lose(now, reason),
+                Incoming::Streams => {}
             }
         }
     }
 
     /// Does what is due at `now`. Follow it with [`Self::poll_transmit`] until that returns false.
     pub fn advance(&mut self, now: Timestamp) {
-        if let Some(Line { deadline, heard_at, .. }) = self.line {
-            if deadline.is_some_and(|deadline| now >= deadline) {
+        match self.redial.overdue(now, &self.client) {
+            Some(Overdue::Answer) => {
                 let advice = "check the address, and that UDP is not blocked";
-                self.lose(
-                    now,
-                    Code::UNREACHABLE
-                        .because(format!("no server answers at {}; {advice}", self.target.address)),
-                );
-            } else if self.client.is_flowing() && now - heard_at > SILENCE {
-                self.lose(now, Code::TIMEOUT.because("the server has gone silent"));
+                let message = format!("no server answers at {}; {advice}", self.target.address);
+                self.lose(now, Code::UNREACHABLE.because(message));
             }
+            Some(Overdue::Silent(reason)) => self.lose(now, reason),
+            None => {}
         }
-        if self.dial_at.take_if(|at| *at <= now).is_some() && self.client.closed().is_none() {
+        let random = |bytes: &mut [u8]| crypto_provider().secure_random.fill(bytes).is_ok();
+        if self.redial.should_dial(now, &mut self.client, random) {
             self.dial(now);
         }
         self.client.advance(now);
@@ -238,11 +201,11 @@ impl Dialer {
             return None;
         }
         let (eager, backlog) = (self.is_eager(now), !self.client.outbox().stream.is_empty());
-        let line = self.line.as_mut().map_or([None; 3], |line| {
+        let line = self.line.as_mut().map_or([None; 2], |line| {
             let timer =
                 line.channel.connection.poll_timeout().filter(|_| eager).map(|at| self.origin.timestamp(at));
-            [timer, line.deadline, backlog.then(|| now + Channel::FEED_INTERVAL)]
+            [timer, backlog.then(|| now + Channel::FEED_INTERVAL)]
         });
-        line.into_iter().chain([self.dial_at, self.client.next_wake(now)]).flatten().min()
+        line.into_iter().chain([self.redial.next_wake(), self.client.next_wake(now)]).flatten().min()
     }
 }

@@ -1,0 +1,16 @@
+//! A connection from a browser: WebTransport, or WebSocket where that fails.
+
+mod browser;
+mod connection;
+mod dialer;
+mod fence;
+mod line;
+mod target;
+mod websocket;
+mod webtransport;
+
+pub use connection::{ClientGuard, Connection};
+pub use dialer::Usage;
+pub use fence::fenced;
+pub use line::Transport;
+pub use target::ConnectError;

@@ -1,0 +1,111 @@
+//! What to dial for each transport, given a server's URL.
+
+use js_sys::Promise;
+use js_sys::futures::JsFuture;
+use serde::Deserialize;
+use wasm_bindgen::prelude::*;
+use web_sys::{AbortSignal, RequestInit, Response, Url};
+
+use super::browser::{describe, get, global};
+use super::line::Incoming;
+
+#[wasm_bindgen]
+extern "C" {
+    fn fetch(url: &str, init: &RequestInit) -> Promise;
+}
+
+/// Why a connection could not be set up.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum ConnectError {
+    /// The server's URL is not valid.
+    #[error("{0:?} is not a server's URL; give it as https://HOST:PORT/")]
+    Url(String),
+    /// WebTransport alone was asked for, and this page cannot have it.
+    #[error("{0}")]
+    NoWebTransport(&'static str),
+}
+
+/// The part of `api/server` that a dialer needs.
+#[derive(Deserialize)]
+struct About {
+    webtransport: Option<Offer>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Offer {
+    port: Option<u16>,
+    certificate_hash: Option<String>,
+}
+
+/// Where a WebTransport session goes.
+pub(super) struct Endpoint {
+    pub url: String,
+    /// The SHA-256 of a certificate that no authority vouches for.
+    pub certificate_hash: Option<Vec<u8>>,
+}
+
+/// A server's URL, which ends in a slash.
+#[derive(Clone)]
+pub(super) struct Target(Url);
+
+impl Target {
+    pub fn new(text: &str) -> Result<Self, ConnectError> {
+        let url = match get(&global("location"), "href").as_string() {
+            Some(page) => Url::new_with_base(text, &page),
+            None => Url::new(text),
+        };
+        let url = url.ok().filter(|url| ["http:", "https:"].contains(&url.protocol().as_str()));
+        let url = url.ok_or_else(|| ConnectError::Url(text.to_owned()))?;
+        url.set_pathname(&format!("{}/", url.pathname().trim_end_matches('/')));
+        Ok(Self(url))
+    }
+
+    pub fn base(&self) -> String {
+        self.0.origin() + &self.0.pathname()
+    }
+
+    pub fn websocket(&self) -> String {
+        self.base().replacen("http", "ws", 1) + "play"
+    }
+
+    /// Asks the server each time, since its certificate changes every few days and at a restart.
+    pub async fn webtransport(&self, cancel: &AbortSignal) -> Result<Endpoint, Incoming> {
+        let json = self.about(cancel).await.map_err(|error| {
+            Incoming::NoServer(format!(
+                "the server did not say how to reach it by WebTransport ({})",
+                describe(&error)
+            ))
+        })?;
+        let offer = serde_json::from_str(&json).ok().and_then(|about: About| about.webtransport);
+        let offer =
+            offer.ok_or_else(|| Incoming::Failed("the server does not offer WebTransport".to_owned()))?;
+        // A browser tries only one of localhost's addresses over UDP, and servers listen on IPv4 by default.
+        // With a certificate for the name, the name has to stay.
+        let host = match self.0.hostname() {
+            host if host == "localhost" && offer.certificate_hash.is_some() => "127.0.0.1".to_owned(),
+            host => host,
+        };
+        let default_port = if self.0.protocol() == "http:" { 80 } else { 443 };
+        let port = offer.port.or(self.0.port().parse().ok()).unwrap_or(default_port);
+        let bytes = |hex: String| {
+            (0..hex.len()).step_by(2).map(|at| u8::from_str_radix(hex.get(at..at + 2)?, 16).ok()).collect()
+        };
+        Ok(Endpoint {
+            url: format!("https://{host}:{port}/play"),
+            certificate_hash: offer.certificate_hash.and_then(bytes),
+        })
+    }
+
+    async fn about(&self, cancel: &AbortSignal) -> Result<String, JsValue> {
+        let init = RequestInit::new();
+        init.set_signal(Some(cancel));
+        let response: Response =
+            JsFuture::from(fetch(&(self.base() + "api/server"), &init)).await?.unchecked_into();
+        if !response.ok() {
+            return Err(format!("HTTP status {}", response.status()).into());
+        }
+        Ok(JsFuture::from(response.text()?).await?.as_string().unwrap_or_default())
+    }
+}

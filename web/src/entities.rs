@@ -1,0 +1,111 @@
+//! Entities on their way to JavaScript: a flat buffer of numbers and a table of strings.
+//!
+//! An entity is its kind's place in the table, its id, its seat or -1, and its number of fields; then a
+//! tag and a value for each. The names of the fields follow their kind's in the table. A text's value is
+//! its place in the table, and a list's is its length, which its elements follow.
+//! `package/src/entities.ts` reads this.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use js_sys::{Array, Float64Array};
+use tickwire_sim::{Entity, EntityId, Value};
+use wasm_bindgen::JsValue;
+
+const HIDDEN: f64 = 0.0;
+const NUMBER: f64 = 1.0;
+const FLAG: f64 = 2.0;
+const ENTITY: f64 = 3.0;
+const TEXT: f64 = 4.0;
+const LIST: f64 = 5.0;
+const NONE: f64 = -1.0;
+const HEADER: usize = 4;
+/// A table that has grown past this starts afresh.
+const MAX_STRINGS: u32 = 1 << 14;
+
+/// Packs entities. It reuses its memory, and each string crosses only once.
+#[derive(Default)]
+pub(crate) struct EntityBuffer {
+    numbers: Vec<f64>,
+    shared: Option<Float64Array>,
+    strings: Array,
+    /// Kinds are told apart by address, and an entity of each keeps that address from being reused.
+    kinds: Vec<(Entity, u32)>,
+    texts: BTreeMap<Arc<str>, u32>,
+}
+
+impl EntityBuffer {
+    /// Returns `[numbers, strings]` for the package's `unpack`, valid until the next call.
+    pub fn pack(&mut self, entities: &[Entity]) -> JsValue {
+        if self.strings.length() > MAX_STRINGS {
+            *self = Self::default();
+        }
+        self.numbers.clear();
+        entities.iter().for_each(|entity| self.write(entity));
+        let len = self.numbers.len() as u32;
+        self.shared.take_if(|shared| shared.length() < len);
+        let numbers =
+            self.shared.get_or_insert_with(|| Float64Array::new_with_length(2 * len)).subarray(0, len);
+        numbers.copy_from(&self.numbers);
+        Array::of2(&numbers, &self.strings).into()
+    }
+
+    fn write(&mut self, entity: &Entity) {
+        let (kind, seat) = (self.place_of_kind(entity), entity.owner().map_or(NONE, |seat| seat.0.into()));
+        let values = &entity.values()[..entity.values().len().min(entity.kind().fields().len())];
+        self.numbers.extend([kind.into(), entity.id().0.into(), seat, values.len() as f64]);
+        for value in values {
+            let tagged = match value {
+                Value::Number(number) => [NUMBER, f64::from(*number)],
+                Value::Integer(integer) => [NUMBER, *integer as f64],
+                Value::Flag(flag) => [FLAG, f64::from(*flag)],
+                Value::Entity(id) => [ENTITY, id.map_or(NONE, |id| id.0.into())],
+                Value::Text(text) => [TEXT, self.place_of_text(text).into()],
+                Value::List(list) => [LIST, list.len() as f64],
+                _ => [HIDDEN, 0.0],
+            };
+            self.numbers.extend(tagged);
+            if let Value::List(list) = value {
+                self.numbers.extend(list.iter().copied().map(f64::from));
+            }
+        }
+    }
+
+    fn place_of_kind(&mut self, entity: &Entity) -> u32 {
+        let kind = entity.kind();
+        if let Some((_, place)) = self.kinds.iter().rev().find(|(known, _)| std::ptr::eq(known.kind(), kind))
+        {
+            return *place;
+        }
+        let place = self.strings.push(&kind.name().into()) - 1;
+        for field in kind.fields() {
+            self.strings.push(&field.name().into());
+        }
+        self.kinds.push((entity.clone(), place));
+        place
+    }
+
+    fn place_of_text(&mut self, text: &Arc<str>) -> u32 {
+        *self.texts.entry(text.clone()).or_insert_with(|| self.strings.push(&JsValue::from_str(text)) - 1)
+    }
+
+    /// Takes back what the package's `repack` has changed in `entity`, which was packed last and alone.
+    pub fn read_back(&mut self, entity: &mut Entity) {
+        let Some(shared) = &self.shared else { return };
+        shared.subarray(0, self.numbers.len() as u32).copy_to(&mut self.numbers);
+        let mut at = HEADER;
+        for value in entity.values_mut() {
+            let Some(&number) = self.numbers.get(at + 1) else { return };
+            at += 2;
+            match value {
+                Value::Number(old) => *old = number as f32,
+                // One beyond 2^53 did not cross exactly, and must not change by coming back.
+                Value::Integer(old) if *old as f64 != number => *old = number.round() as i64,
+                Value::Flag(old) => *old = number != 0.0,
+                Value::Entity(old) => *old = (number != NONE).then_some(EntityId(number as u32)),
+                Value::List(list) => at += list.len(),
+                _ => {}
+            }
+        }
+    }
+}
