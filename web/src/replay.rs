@@ -1,0 +1,50 @@
+//! A match file, as the package's `Replay` reads it. Times are in ticks.
+
+use tickwire_sim::Code;
+use tickwire_web_replay::Recording;
+use wasm_bindgen::prelude::*;
+
+use crate::entities::EntityBuffer;
+use crate::error::thrown;
+
+/// A [`Recording`], whose methods these are.
+#[wasm_bindgen]
+pub struct MatchFile {
+    recording: Recording,
+    buffer: EntityBuffer,
+}
+
+#[wasm_bindgen]
+impl MatchFile {
+    #[wasm_bindgen(constructor)]
+    pub fn open(file: &[u8]) -> Result<Self, JsValue> {
+        let recording = Recording::open(file).map_err(|why| thrown(Code::BAD_REQUEST.because(why)))?;
+        Ok(Self { recording, buffer: EntityBuffer::default() })
+    }
+
+    pub fn about(&self) -> String {
+        self.recording.about()
+    }
+
+    #[wasm_bindgen(js_name = rosterVersion)]
+    pub fn roster_version(&self, time: f64) -> usize {
+        self.recording.roster_version(time)
+    }
+
+    pub fn roster(&self, version: usize) -> String {
+        self.recording.roster(version)
+    }
+
+    #[wasm_bindgen(js_name = viewVersion)]
+    pub fn view_version(&self, time: f64) -> usize {
+        self.recording.view_version(time)
+    }
+
+    pub fn view(&self, version: usize) -> String {
+        self.recording.view(version).to_owned()
+    }
+
+    pub fn entities(&mut self, time: f64) -> JsValue {
+        self.buffer.pack(self.recording.entities(time))
+    }
+}
