@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use anyhow::Result;
 use clap::Args;
-use serde_json::{Value, json};
 use tickwire_client_core::{Client, Event, Listing};
 
 use crate::flags::ServerFlags;
@@ -39,11 +38,7 @@ pub fn run(flags: Flags) -> Result<()> {
 
 fn print(rooms: &[Listing], as_json: bool) -> Result<()> {
     if as_json {
-        let object = |Listing { room, players, seats, spectators, open, config }: &Listing| {
-            let options = serde_json::from_str::<Value>(config).unwrap_or_default();
-            json!({ "room": room, "players": players, "seats": seats, "spectators": spectators, "open": open, "options": options })
-        };
-        return output::json(&rooms.iter().map(object).collect::<Vec<_>>());
+        return output::json(&rooms.iter().map(Listing::to_json).collect::<Vec<_>>());
     }
     rooms.iter().try_for_each(|Listing { room, players, seats, spectators, open, .. }| {
         let state = if *open { "open" } else { "full" };

@@ -6,8 +6,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use tickwire_server::{Config, Hooks, Server};
-use tickwire_sim::Games;
+use tickwire_server::{Config, Server, Service};
 
 use crate::exit::wrong_call;
 use crate::flags::{ConfigFlags, password};
@@ -15,7 +14,7 @@ use crate::output;
 
 #[derive(Args)]
 pub struct Flags {
-    /// The UDP address for players; port 0 takes a free one [default: 127.0.0.1:4433]
+    /// The address for players, on UDP and TCP; port 0 takes a free one [default: 127.0.0.1:4433]
     #[arg(long, env = "TICKWIRE_LISTEN", value_name = "IP:PORT")]
     listen: Option<SocketAddr>,
     /// The HTTP address for health checks and metrics [default: 127.0.0.1:9433]
@@ -65,10 +64,10 @@ impl Flags {
     }
 }
 
-pub fn run(games: Games, hooks: Hooks, flags: Flags) -> Result<()> {
+pub fn run(service: Service, flags: Flags) -> Result<()> {
     let Flags { check_config, exit_with_stdin, .. } = flags;
     let config = flags.into_config()?;
-    config.check(&games).map_err(wrong_call)?;
+    config.check(service.games()).map_err(wrong_call)?;
     if check_config {
         return output::line(config.to_toml().trim_end());
     }
@@ -78,8 +77,10 @@ pub fn run(games: Games, hooks: Hooks, flags: Flags) -> Result<()> {
             std::process::exit(0);
         })?;
     }
-    let game = games.iter().next().map(|game| game.name());
-    Ok(tickwire_server::serve(games, config, hooks, |server| announce(server, game))?)
+    // Each WebSocket takes a file. If the limit stays low, the server says so when it is reached.
+ let _ = rlimit::increase_nofile_limit(u64::MAX);
+ let game = service.games().iter().next().map(|game| game.name());
+    Ok(tickwire_server::serve(service, config, |server| announce(server, game))?)
 }
 
 fn announce(server: &Server, game: Option<&str>) {
@@ -96,6 +97,7 @@ fn announce(server: &Server, game: Option<&str>) {
             format!("{} client --server {address} --game {game} --name ada --pin {pin}", program.display()),
         )
     }));
+    rows.push(("page", format!("{}://{address}/", if server.has_tls() { "https" } else { "http" })));
     // Players need the server whether or not anyone reads this.
     let _ = output::table(&rows);
 }

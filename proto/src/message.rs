@@ -260,6 +260,15 @@ pub struct Listing {
     pub config: Arc<str>,
 }
 
+impl Listing {
+    /// The room as a JSON object, with its config as `options`.
+    pub fn to_json(&self) -> serde_json::Value {
+        let Self { room, players, seats, spectators, open, config } = self;
+        let options = serde_json::from_str::<serde_json::Value>(config).unwrap_or_default();
+        serde_json::json!({ "room": room, "players": players, "seats": seats, "spectators": spectators, "open": open, "options": options })
+    }
+}
+
 /// From server to client.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum ServerMessage {

@@ -95,6 +95,9 @@ impl DataFolder {
                 .map_err(|error| ServerError::Tls(error.to_string()))
         };
         let (path, pem) = self.key_file("tls-key.pem", generate)?;
-        Identity::self_signed(&String::from_utf8_lossy(&pem)).map_err(|what| ServerError::file(&path, what))
+        let key = rcgen::KeyPair::from_pem(&String::from_utf8_lossy(&pem));
+        Identity::self_signed(
+            key.map_err(|error| ServerError::file(&path, format!("it is not a PEM private key: {error}")))?,
+        )
     }
 }

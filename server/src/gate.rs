@@ -12,7 +12,7 @@ pub(crate) enum Verdict {
     Accept,
     /// Ask the client to prove its address first, which costs the server no state.
     Challenge,
-    /// Drop the packet. The client sends it again, by when there may be time for it.
+    /// There is no time for its handshake yet.
     Postpone,
     Refuse,
 }
@@ -36,8 +36,8 @@ pub(crate) struct Gate {
 impl Gate {
     /// `proven` says that the client has answered a challenge. An accepted connection must be released.
     pub fn judge(&mut self, now: Timestamp, limits: &Limits, address: IpAddr, proven: bool) -> Verdict {
-        let held = holder(address).and_then(|holder| self.by_holder.get(&holder)).copied().unwrap_or(0);
-        if self.open >= limits.connections.get() || held >= limits.connections_per_address.get() {
+        let held = self.held_by(address);
+        if self.is_full(limits, address) {
             return Verdict::Refuse;
         }
         // A small burst, so that handshakes never hold up the rooms for more than a tick or two.
@@ -55,11 +55,26 @@ impl Gate {
             return Verdict::Postpone;
         }
         self.handshakes.spend(1.0);
-        self.open += 1;
-        if let Some(holder) = holder(address) {
-            self.by_holder.insert(holder, held + 1);
-        }
+        self.admit(limits, address);
         Verdict::Accept
+    }
+
+    fn held_by(&self, address: IpAddr) -> u32 {
+        holder(address).and_then(|holder| self.by_holder.get(&holder)).copied().unwrap_or(0)
+    }
+
+    fn is_full(&self, limits: &Limits, address: IpAddr) -> bool {
+        self.open >= limits.connections.get() || self.held_by(address) >= limits.connections_per_address.get()
+    }
+
+    /// Counts a connection whose handshake is paid for, if it fits. It must then be released.
+    pub fn admit(&mut self, limits: &Limits, address: IpAddr) -> bool {
+        if self.is_full(limits, address) {
+            return false;
+        }
+        self.open += 1;
+        holder(address).into_iter().for_each(|holder| *self.by_holder.entry(holder).or_default() += 1);
+        true
     }
 
     pub fn release(&mut self, address: IpAddr) {

@@ -13,6 +13,7 @@ mod context;
 mod data;
 mod gate;
 mod host;
+mod http;
 mod identity;
 mod metrics;
 mod names;
@@ -20,7 +21,9 @@ mod quic;
 mod room;
 mod secret;
 mod server;
+mod service;
 mod shard;
+mod web;
 
 pub use auth::Claims;
 pub use backend::{
@@ -29,7 +32,7 @@ pub use backend::{
 };
 pub use config::{
     AuthConfig, BackendConfig, Config, ConfigError, GameConfig, Limits, Password, RecordingConfig,
-    RoomConfig, Seconds, TlsConfig, Url,
+    RoomConfig, Seconds, TlsConfig, Url, WebConfig,
 };
 pub use context::PeerId;
 pub use host::{Host, Ticket};
@@ -38,3 +41,5 @@ pub use quic::{Packet, QuicHost};
 pub use room::{MatchId, Record, RoomInfo};
 pub use secret::Secret;
 pub use server::{Server, ServerError, serve};
+pub use service::Service;
+pub use web::{Origin, Page, Subnet};

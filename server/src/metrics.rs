@@ -59,8 +59,8 @@ instruments! {
     ticks: counter "tickwire_ticks_total" "Ticks stepped, over all rooms.",
     tick_seconds: histogram "tickwire_tick_seconds" "Time to step one room and send its packets.",
     stalls: counter "tickwire_stalls_total" "Times that a room fell too far behind and gave up the lost time.",
-    sent_bytes: counter "tickwire_sent_bytes_total" "UDP payload sent.",
-    received_bytes: counter "tickwire_received_bytes_total" "UDP payload received.",
+    sent_bytes: counter "tickwire_sent_bytes_total" "UDP and WebSocket payload sent.",
+    received_bytes: counter "tickwire_received_bytes_total" "UDP and WebSocket payload received.",
     rtt_seconds: histogram "tickwire_rtt_seconds" "Round trips of real-time clients, sampled about once a second each.",
     datagrams: counter "tickwire_datagrams_total" "Snapshot and frame datagrams sent.",
     lost_datagrams: counter "tickwire_lost_datagrams_total" "Datagrams that a client never acknowledged.",
@@ -77,8 +77,12 @@ instruments! {
 }
 
 impl Metrics {
+    pub fn refusals(&self, code: &Code) -> &Counter {
+        &self.refusals.iter().find(|(known, _)| known == code).unwrap_or(&self.refusals[0]).1
+    }
+
     pub fn refused(&self, code: &Code) {
-        self.refusals.iter().find(|(known, _)| known == code).unwrap_or(&self.refusals[0]).1.increment(1);
+        self.refusals(code).increment(1);
     }
 }
 

@@ -4,6 +4,10 @@ use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use ring::hmac;
 
+pub(crate) fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
 /// The secret from which every key that must outlive a restart is derived.
 #[derive(Clone)]
 pub struct Secret(hmac::Key);

@@ -4,9 +4,11 @@ use std::io;
 use std::net::{SocketAddr, TcpListener};
 use std::path::{Path, PathBuf};
 use std::thread::{self, JoinHandle};
+use std::time::Duration;
 
+use tickwire_proto::Code;
 use tickwire_proto::quic::KeyPin;
-use tickwire_sim::{Games, Seed};
+use tickwire_sim::Seed;
 use tokio::runtime::{Builder, Runtime};
 use tokio::sync::oneshot;
 
@@ -15,7 +17,8 @@ use crate::archive::Archive;
 use crate::backend::{Courier, Postbox};
 use crate::data::{DataFolder, random_bytes};
 use crate::shard::{Port, Remote, Shard};
-use crate::{Backend, Config, ConfigError, Hooks, Host, Identity, QuicHost};
+use crate::web::{self, Web};
+use crate::{Backend, Config, ConfigError, Host, Identity, QuicHost, Service};
 
 /// Why a server cannot start or go on. It reads as one line.
 #[derive(Debug, thiserror::Error)]
@@ -63,11 +66,35 @@ fn runtime() -> io::Result<Runtime> {
     Builder::new_current_thread().enable_all().build()
 }
 
+fn cannot_listen(address: SocketAddr, purpose: &'static str) -> impl Fn(io::Error) -> ServerError {
+    move |cause| ServerError::Listen { address, purpose, cause }
+}
+
+/// Opens UDP and TCP on one port number. Where the system picks it, the first pick may be free for only one.
+fn bind_players(address: SocketAddr) -> Result<(Port, TcpListener), ServerError> {
+    let mut picks = if address.port() == 0 { 50 } else { 1 };
+    loop {
+        let port = Port::bind(address).map_err(cannot_listen(address, "players (UDP)"))?;
+        picks -= 1;
+        match TcpListener::bind(port.address()?) {
+            Err(_) if picks > 0 => {}
+            bound => return Ok((port, bound.map_err(cannot_listen(address, "the page (TCP)"))?)),
+        }
+    }
+}
+
+fn adopt(runtime: &Runtime, listener: TcpListener) -> io::Result<tokio::net::TcpListener> {
+    let _inside = runtime.enter();
+    listener.set_nonblocking(true)?;
+    tokio::net::TcpListener::from_std(listener)
+}
+
 /// A server on its own threads. Dropping it shuts it down.
 pub struct Server {
     address: SocketAddr,
     admin_address: SocketAddr,
-    pin: KeyPin,
+    identity: Identity,
+    has_tls: bool,
     remote: Remote,
     /// Closed when the shard's thread ends, however it does.
     shard_ended: oneshot::Receiver<()>,
@@ -77,23 +104,18 @@ pub struct Server {
 }
 
 impl Server {
-    /// Opens the ports and the data folder, and starts to serve `games`.
-    pub fn start(games: Games, config: Config) -> Result<Self, ServerError> {
-        Self::start_with(games, config, Hooks::new())
-    }
-
-    /// The same, with callbacks for joins and results.
-    pub fn start_with(games: Games, config: Config, hooks: Hooks) -> Result<Self, ServerError> {
+    /// Opens the ports and the data folder, and starts to serve.
+    pub fn start(service: impl Into<Service>, config: Config) -> Result<Self, ServerError> {
+        let Service { games, hooks, page } = service.into();
         config.check(&games)?;
         let hooks = hooks.or_webhooks(&config.backend);
         if hooks.takes_results() && !config.recording.enabled {
             let why = "results are delivered once they are in a match file, so recording must be enabled";
             return Err(ConfigError::new(why).into());
         }
-        let listen = |address, purpose| move |cause| ServerError::Listen { address, purpose, cause };
-        let port = Port::bind(config.listen).map_err(listen(config.listen, "players (UDP)"))?;
+        let (port, players) = bind_players(config.listen)?;
         let listener =
-            TcpListener::bind(config.admin).map_err(listen(config.admin, "the admin API (TCP)"))?;
+            TcpListener::bind(config.admin).map_err(cannot_listen(config.admin, "the admin API (TCP)"))?;
         let (address, admin_address) = (port.address()?, listener.local_addr()?);
         let data = DataFolder::open(&config.data)?;
         let identity = match (&config.tls.cert, &config.tls.key) {
@@ -105,6 +127,7 @@ impl Server {
 
         let (recorder, token) =
             (crate::metrics::recorder().map_err(io::Error::other)?, config.admin_token.clone());
+        let (settings, described) = (config.clone(), web::describe(&games, &config));
         let mut host = metrics::with_local_recorder(&recorder, || Host::new(games, config, &secret, seed))?;
         if hooks.screens() {
             host.screen_joins();
@@ -116,8 +139,12 @@ impl Server {
             runtime.spawn(Courier { postbox, hooks: hooks.clone(), waiting, failures }.run());
         }
         let archive = Archive::start(data.matches(), max_bytes, postbox, metrics.recording_errors.clone())?;
-        let quic = QuicHost::new(host, &identity, &secret, None)
-            .map_err(|error| ServerError::Tls(error.to_string()))?;
+        let (refused, no_tls) = (metrics.refusals(&Code::SERVER_FULL).clone(), |error: rustls::Error| {
+            ServerError::Tls(error.to_string())
+        });
+        let mut quic = QuicHost::new(host, &identity, &secret, None).map_err(no_tls)?;
+        quic.origins.ports = address.port().into()..u32::from(address.port()) + 1;
+        let origins = quic.origins.clone();
         let tasks = runtime.handle().clone();
         let (shard, remote) = Shard::new(quic, port, archive, move |shard, ticket, applicant| {
             let hooks = hooks.clone();
@@ -128,17 +155,29 @@ impl Server {
         })?;
 
         let admin = Admin { backend: Backend { shard: remote.clone() }, metrics: recorder.handle(), token };
-        listener.set_nonblocking(true)?;
-        let listener = {
-            let _inside = runtime.enter();
-            tokio::net::TcpListener::from_std(listener)?
+        runtime.spawn(admin.serve(adopt(&runtime, listener)?));
+        let has_tls = settings.tls.cert.is_some();
+        let web = Web {
+            config: settings,
+            origins,
+            identity: identity.clone(),
+            shard: remote.clone(),
+            games: described,
+            page,
+            refused,
         };
-        runtime.spawn(admin.serve(listener));
+        runtime.spawn(web.serve(adopt(&runtime, players)?).map_err(no_tls)?);
+        runtime.spawn(identity.clone().keep_renewed());
         let ((stop_admin, admin_stopped), (shard_alive, shard_ended)) =
             (oneshot::channel(), oneshot::channel());
-        let admin_thread = thread::Builder::new()
-            .name("admin".to_owned())
-            .spawn(move || drop(runtime.block_on(admin_stopped)))?;
+        let admin_thread = thread::Builder::new().name("admin".to_owned()).spawn(move || {
+            runtime.block_on(async {
+                let _ = admin_stopped.await;
+                // For the WebSockets to pass on why they are closed.
+                tokio::time::sleep(Duration::from_millis(20)).await;
+            });
+            runtime.shutdown_background();
+        })?;
         let shard_thread = thread::Builder::new().name("shard".to_owned()).spawn(move || {
             let _alive = shard_alive;
             shard.run();
@@ -148,7 +187,8 @@ impl Server {
         Ok(Self {
             address,
             admin_address,
-            pin: identity.pin(),
+            identity,
+            has_tls,
             remote,
             shard_ended,
             stop_admin: Some(stop_admin),
@@ -157,9 +197,14 @@ impl Server {
         })
     }
 
-    /// The UDP address for players.
+    /// The address for players, on UDP and TCP.
     pub fn address(&self) -> SocketAddr {
         self.address
+    }
+
+    /// Whether the page and WebSocket are served over TLS.
+    pub fn has_tls(&self) -> bool {
+        self.has_tls
     }
 
     /// The TCP address of the admin API.
@@ -169,7 +214,7 @@ impl Server {
 
     /// The pin of the server's key.
     pub fn pin(&self) -> KeyPin {
-        self.pin
+        self.identity.pin()
     }
 
     /// The rooms, to open, watch and steer from this program.
@@ -184,10 +229,10 @@ impl Server {
 impl Drop for Server {
     fn drop(&mut self) {
         self.remote.stop();
-        self.stop_admin = None;
         for thread in self.threads.drain(..) {
             // A thread that panicked has said so already.
             let _ = thread.join();
+            self.stop_admin = None;
         }
         tracing::info!("stopped");
     }
@@ -213,14 +258,13 @@ fn termination() -> io::Result<impl Future<Output = ()>> {
 
 /// Runs a server until SIGTERM or Ctrl-C, then shuts it down. `ready` is called once it listens.
 pub fn serve(
-    games: Games,
+    service: impl Into<Service>,
     config: Config,
-    hooks: Hooks,
     ready: impl FnOnce(&Server),
 ) -> Result<(), ServerError> {
     runtime()?.block_on(async {
         let termination = termination()?;
-        let mut server = Server::start_with(games, config, hooks)?;
+        let mut server = Server::start(service, config)?;
         ready(&server);
         tokio::select! {
             () = termination => Ok(()),

@@ -28,6 +28,8 @@ pub enum Incoming {
     Datagram(Bytes),
     /// The next bytes of the stream.
     Stream(Bytes),
+    /// In a [wrapped](Channel::wrap) connection: a stream has opened or has bytes.
+    Streams,
     /// The connection is over.
     Lost(Reason),
 }
@@ -40,6 +42,7 @@ pub struct Channel {
     handle: ConnectionHandle,
     stream: Option<StreamId>,
     readable: bool,
+    wrapped: bool,
     allowance: usize,
     fed: Instant,
 }
@@ -50,7 +53,27 @@ impl Channel {
 
     /// Wraps a connection that an endpoint has just made.
     pub fn new(now: Instant, handle: ConnectionHandle, connection: Connection) -> Self {
-        Self { connection, handle, stream: None, readable: false, allowance: STREAM_BURST, fed: now }
+        Self {
+            connection,
+            handle,
+            stream: None,
+            readable: false,
+            wrapped: false,
+            allowance: STREAM_BURST,
+            fed: now,
+        }
+    }
+
+    /// Makes this the inside of a WebTransport session on the first stream. Datagrams then start with
+    /// that session's number, the owner reads the streams until it calls [`Self::adopt`], and how the
+    /// connection ends says nothing of whether the client has left.
+    pub fn wrap(&mut self) {
+        self.wrapped = true;
+    }
+
+    /// Takes the rest of this stream for the game's.
+    pub fn adopt(&mut self, stream: StreamId) {
+        (self.stream, self.readable) = (Some(stream), true);
     }
 
     /// Exchanges housekeeping with the endpoint that owns the connection.
@@ -75,6 +98,15 @@ impl Channel {
                     }
                     return Some(Incoming::Connected);
                 }
+                Some(Event::Stream(StreamEvent::Opened { .. } | StreamEvent::Readable { .. }))
+                    if self.wrapped =>
+                {
+                    self.readable = true;
+                    return Some(Incoming::Streams);
+                }
+                Some(Event::ConnectionLost { .. }) if self.wrapped => {
+                    return Some(Incoming::Lost(Code::TIMEOUT.because("the connection has ended")));
+                }
                 Some(Event::Stream(StreamEvent::Opened { dir: Dir::Bi })) => {
                     self.stream = self.stream.or_else(|| self.connection.streams().accept(Dir::Bi));
                     self.readable = true;
@@ -88,7 +120,11 @@ impl Channel {
                 }
                 Some(Event::ConnectionLost { reason }) => return Some(Incoming::Lost(explain(reason))),
                 Some(_) => {}
-                None => return self.connection.datagrams().recv().map(Incoming::Datagram),
+                None => match self.connection.datagrams().recv()? {
+                    bytes if !self.wrapped => return Some(Incoming::Datagram(bytes)),
+                    bytes if bytes.first() == Some(&0) => return Some(Incoming::Datagram(bytes.slice(1..))),
+                    _ => {}
+                },
             }
         }
     }
@@ -105,6 +141,7 @@ impl Channel {
                 Some(Incoming::Stream(chunk.bytes))
             }
             Err(ReadError::Blocked) => None,
+            _ if self.wrapped => None,
             Ok(None) | Err(ReadError::Reset(_)) => {
                 Some(Incoming::Lost(Code::LEFT.because("the peer ended its stream")))
             }
@@ -117,7 +154,10 @@ impl Channel {
             self.close(now, reason);
             (outbox.stream, outbox.datagrams) = Default::default();
         }
-        for datagram in outbox.datagrams.drain(..) {
+        for mut datagram in outbox.datagrams.drain(..) {
+            if self.wrapped {
+                datagram.insert(0, 0);
+            }
             // A datagram that the peer cannot take is lost like any other.
             let _ = self.connection.datagrams().send(datagram.into(), true);
         }
@@ -158,9 +198,14 @@ impl Channel {
 
     /// Ends the connection and tells the peer why.
     pub fn close(&mut self, now: Instant, reason: &Reason) {
+        self.connection.close(now, VarInt::from_u32(0), Self::farewell(reason).into());
+    }
+
+    /// A reason as the text of a close.
+    pub fn farewell(reason: &Reason) -> String {
         let mut text = reason.to_string();
         text.truncate(text.floor_char_boundary(MAX_REASON));
-        self.connection.close(now, VarInt::from_u32(0), text.into());
+        text
     }
 }
 

@@ -6,48 +6,17 @@ mod rooms;
 use std::time::Duration;
 
 use axum::extract::State;
-use axum::http::{StatusCode, header};
-use axum::response::{IntoResponse, Response};
+use axum::http::header;
+use axum::response::IntoResponse;
 use axum::routing::get;
-use axum::{Json, Router, middleware};
+use axum::{Router, middleware};
 use metrics_exporter_prometheus::PrometheusHandle;
-use tickwire_proto::{Code, Reason};
 
+use crate::http::{Failure, patiently};
 use crate::{Backend, Password};
 
-/// A shard that takes longer than this to answer is not healthy.
-const PATIENCE: Duration = Duration::from_secs(2);
 /// Histogram samples wait in memory until they are folded into buckets.
 const UPKEEP: Duration = Duration::from_secs(2);
-
-struct Failure(StatusCode, Reason);
-
-impl From<Reason> for Failure {
-    fn from(reason: Reason) -> Self {
-        let is = |codes: &[Code]| codes.contains(&reason.code);
-        let status = if is(&[Code::BAD_REQUEST, Code::BAD_COMMAND]) {
-            StatusCode::BAD_REQUEST
-        } else if is(&[Code::UNKNOWN_GAME, Code::NO_SUCH_ROOM, Code::NO_SUCH_PLAYER]) {
-            StatusCode::NOT_FOUND
-        } else if is(&[Code::SERVER_FULL, Code::TRY_AGAIN]) {
-            StatusCode::SERVICE_UNAVAILABLE
-        } else {
-            StatusCode::CONFLICT
-        };
-        Self(status, reason)
-    }
-}
-
-impl IntoResponse for Failure {
-    fn into_response(self) -> Response {
-        (self.0, Json(self.1)).into_response()
-    }
-}
-
-async fn patiently<T>(call: impl Future<Output = Result<T, Reason>>) -> Result<T, Failure> {
-    let late = |_| Code::TRY_AGAIN.because(format!("the rooms' thread gave no answer within {PATIENCE:?}"));
-    Ok(tokio::time::timeout(PATIENCE, call).await.map_err(late)??)
-}
 
 #[derive(Clone)]
 pub(crate) struct Admin {
@@ -78,7 +47,7 @@ impl Admin {
 }
 
 async fn health(State(backend): State<Backend>) -> Result<&'static str, Failure> {
-    patiently(backend.ask(|_, _| Ok("ok\n"))).await
+    patiently(backend.shard.ask(|_, _| Ok("ok\n"))).await
 }
 
 async fn render_metrics(State(metrics): State<PrometheusHandle>) -> impl IntoResponse {

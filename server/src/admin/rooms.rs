@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tickwire_proto::Code;
 
-use super::{Failure, patiently};
+use crate::http::{Failure, patiently};
 use crate::{Backend, CreatedRoom, RoomInfo};
 
 type Answer<T> = Result<Json<T>, Failure>;

@@ -97,6 +97,9 @@ pub(crate) struct Auth {
 impl Auth {
     /// `None` if no key is configured.
     pub fn new(config: &AuthConfig) -> Result<Option<Self>, ConfigError> {
+        if !config.has_keys() {
+            return Ok(None);
+        }
         let mut keys = Vec::new();
         for secret in config.secret.iter().chain(&config.previous_secret) {
             let key = DecodingKey::from_secret(secret.expose().as_bytes());
@@ -106,9 +109,6 @@ impl Auth {
             keys.push(
                 public_key(path).map_err(|what| ConfigError::new(format!("{}: {what}", path.display())))?,
             );
-        }
-        if keys.is_empty() {
-            return Ok(None);
         }
         signatures::install();
         let with_rules = |key: DecodingKey| {

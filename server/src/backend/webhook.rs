@@ -1,7 +1,6 @@
 //! Calls to the studio's backend over HTTP, signed in the Standard Webhooks form.
 
 use std::sync::Arc;
-use std::time::SystemTime;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
@@ -14,6 +13,8 @@ use ureq::tls::{RootCerts, TlsConfig};
 use super::hooks::unavailable;
 use super::{Applicant, MatchReport, Welcome};
 use crate::data::random_bytes;
+use crate::identity::date;
+use crate::secret::hex;
 use crate::{BackendConfig, Url};
 
 /// Each call in flight takes a thread.
@@ -62,7 +63,7 @@ impl Webhook {
         let turn = self.calls.clone().acquire_owned().await;
         let call = move || {
             let _turn = turn;
-            let date = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
+            let date = date().as_secs();
             let signature = hmac::sign(&self.key, format!("{id}.{date}.{body}").as_bytes());
             let mut answer = self
                 .agent
@@ -83,8 +84,7 @@ impl Webhook {
 
     pub async fn screen(self, applicant: Applicant) -> Result<Welcome, Reason> {
         let id = random_bytes().map_err(|error| unavailable(&error.to_string()))?;
-        let id: String = id[..12].iter().map(|byte| format!("{byte:02x}")).collect();
-        match self.post(id, &applicant).await.map_err(|error| unavailable(&error))? {
+        match self.post(hex(&id[..12]), &applicant).await.map_err(|error| unavailable(&error))? {
             (200..300, body) if body.trim_ascii().is_empty() => Ok(Welcome::default()),
             (200..300, body) => serde_json::from_slice(&body)
                 .map_err(|error| unavailable(&format!("its answer is not the JSON of a welcome: {error}"))),

@@ -13,6 +13,7 @@ use tickwire_sim::{Games, nearest_key};
 
 pub use self::values::{Password, Seconds, Url};
 use crate::auth::Auth;
+use crate::{Origin, Subnet};
 
 const fn seconds(whole: u64) -> Seconds {
     Seconds(Duration::from_secs(whole))
@@ -43,7 +44,7 @@ macro_rules! sections {
 sections! {
     /// Everything that can be set about a server.
     Config {
-        /// The UDP address for players.
+        /// The address for players: UDP for QUIC and WebTransport, TCP for the page and WebSocket.
         listen: SocketAddr = (Ipv4Addr::LOCALHOST, 4433).into(),
         /// The TCP address for health, metrics and the backend's API.
         admin: SocketAddr = (Ipv4Addr::LOCALHOST, 9433).into(),
@@ -53,6 +54,8 @@ sections! {
         data: PathBuf = "tickwire-data".into(),
         /// The certificate.
         tls: TlsConfig = TlsConfig::default(),
+        /// What browsers get.
+        web: WebConfig = WebConfig::default(),
         /// Who may join.
         auth: AuthConfig = AuthConfig::default(),
         /// The studio's webhooks.
@@ -73,6 +76,20 @@ sections! {
         cert: Option<PathBuf> = None,
         /// A PEM file with the private key.
         key: Option<PathBuf> = None,
+    }
+
+    /// What browsers get.
+    WebConfig {
+        /// The origins of other pages that may use the server, beside its own.
+        origins: Vec<Origin> = Vec::new(),
+        /// The reverse proxies whose `X-Forwarded-For` and `X-Forwarded-Host` are believed.
+        proxies: Vec<Subnet> = Vec::new(),
+        /// Whether to offer WebTransport. Without it browsers use WebSocket at once.
+        webtransport: bool = true,
+        /// The UDP port at which browsers reach the server, if it is not that of the page's URL.
+        webtransport_port: Option<u16> = None,
+        /// A folder to serve in place of the built-in page.
+        folder: Option<PathBuf> = None,
     }
 
     /// The keys of join tokens. Without any, everyone may join.
@@ -188,6 +205,12 @@ sections! {
 #[error("{0}")]
 pub struct ConfigError(String);
 
+impl AuthConfig {
+    pub(crate) fn has_keys(&self) -> bool {
+        self.secret.is_some() || self.previous_secret.is_some() || !self.public_keys.is_empty()
+    }
+}
+
 impl ConfigError {
     pub(crate) fn new(what: impl Into<String>) -> Self {
         Self(what.into())
@@ -203,7 +226,9 @@ impl Config {
             .map_err(|_| fault("it is not UTF-8 text; save it as UTF-8".to_owned()))?;
         let mut config = Self::parse(&text).map_err(|error| fault(error.0))?;
         let own_data = (config.data != Self::default().data).then_some(&mut config.data);
-        let files = [own_data, config.tls.cert.as_mut(), config.tls.key.as_mut()].into_iter().flatten();
+        let files = [own_data, config.tls.cert.as_mut(), config.tls.key.as_mut(), config.web.folder.as_mut()]
+            .into_iter()
+            .flatten();
         for relative in files.chain(&mut config.auth.public_keys) {
             *relative = path.parent().unwrap_or(Path::new("")).join(&relative);
         }
@@ -258,6 +283,9 @@ impl Config {
         ];
         if let Some((_, what)) = faults.into_iter().find(|(applies, _)| *applies) {
             return Err(ConfigError::new(what));
+        }
+        if let Some(folder) = self.web.folder.as_ref().filter(|folder| !folder.is_dir()) {
+            return Err(ConfigError(format!("[web] folder: {} is not a folder", folder.display())));
         }
         Auth::new(&self.auth)?;
         for (name, settings) in &self.games {

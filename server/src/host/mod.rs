@@ -284,6 +284,10 @@ impl Host {
         Some(id)
     }
 
+    pub(crate) fn has_ready(&self) -> bool {
+        !self.cx.ready.is_empty()
+    }
+
     /// What waits for a peer. Once its `close` is set, close the connection and call [`Self::handle_disconnected`].
     pub fn outbox(&mut self, id: PeerId) -> Option<&mut Outbox> {
         Some(&mut self.cx.peers.get_mut(id.0)?.outbox)

@@ -9,7 +9,7 @@ use ring::hmac;
 use serde_json::{Value, json};
 use tickwire_board::TicTacToe;
 use tickwire_client_core::{Client, Join, Resume};
-use tickwire_server::{Config, Hooks, Server};
+use tickwire_server::{Config, Hooks, Server, Service};
 use tickwire_sim::log::{Block, Ending, Reader};
 use tickwire_sim::{Code, Games};
 
@@ -156,7 +156,7 @@ fn a_result_outlasts_a_failing_disk_a_dead_backend_and_a_restart() {
     (config.listen, config.admin, config.data) = (ANY_PORT, ANY_PORT, data.path().to_owned());
     let hooks = Hooks::new()
         .on_result(move |report| std::future::ready(taken.send(report).map_err(|_| String::new())));
-    let _server = Server::start_with(games(), config, hooks).unwrap();
+    let _server = Server::start(Service::new(games()).hooks(hooks), config).unwrap();
     assert_eq!(results.recv_timeout(crate::harness::PATIENCE).unwrap().key, backend.calls()[0].0);
 }
 

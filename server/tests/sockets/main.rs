@@ -9,3 +9,4 @@ mod protocol;
 mod rooms;
 mod sessions;
 mod stranger;
+mod web;

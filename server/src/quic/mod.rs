@@ -1,12 +1,15 @@
 //! A host on QUIC packets. Does no I/O: real sockets and the virtual network both drive this.
 
-use std::collections::BTreeSet;
+mod door;
+mod webtransport;
+
+use std::collections::{BTreeSet, VecDeque};
 use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use bytes::BytesMut;
-use quinn_proto::crypto::rustls::QuicServerConfig;
+use quinn_proto::crypto::rustls::{HandshakeData, QuicServerConfig};
 use quinn_proto::{
     ConnectionEvent, ConnectionHandle, DatagramEvent, Endpoint, EndpointConfig, HashedConnectionIdGenerator,
     ServerConfig, Transmit, VarInt,
@@ -15,8 +18,11 @@ use tickwire_proto::quic::{Channel, Incoming, Origin, transport_config};
 use tickwire_proto::{Code, Reason, Timestamp, prefetch};
 use tickwire_sim::Seed;
 
+pub(crate) use self::webtransport::ALPN as WEBTRANSPORT_ALPN;
+use self::webtransport::WebTransport;
 use crate::context::PeerId;
-use crate::gate::{Gate, Verdict};
+use crate::gate::Gate;
+use crate::web::Origins;
 use crate::{Host, Identity, Secret};
 
 /// For this long after bulk on the stream, a paced connection still answers each packet at once.
@@ -37,6 +43,7 @@ pub struct Packet<'a> {
 
 struct Session {
     channel: Channel,
+    browser: Option<Box<WebTransport>>,
     /// The address that the gate counted it under.
     address: IpAddr,
     /// `None` before the handshake is done and after the connection has ended.
@@ -44,6 +51,26 @@ struct Session {
     timer: Option<Timestamp>,
     eager_until: Timestamp,
     dirty: bool,
+}
+
+impl Session {
+    fn close(&mut self, now: Timestamp, origin: Origin, reason: &Reason) {
+        match &mut self.browser {
+            Some(browser) => browser.close(now, &mut self.channel.connection, reason),
+            None => self.channel.close(origin.instant(now), reason),
+        }
+    }
+
+    fn speaks_http(&self) -> bool {
+        let handshake = self.channel.connection.crypto_session().handshake_data();
+        let protocol = handshake.and_then(|data| data.downcast::<HandshakeData>().ok()?.protocol);
+        protocol.as_deref() == Some(WEBTRANSPORT_ALPN)
+    }
+
+    /// When a closed WebTransport session's connection is to end.
+    fn close_at(&self) -> Option<Timestamp> {
+        self.browser.as_ref()?.close_at.filter(|_| !self.channel.connection.is_closed())
+    }
 }
 
 /// A [`Host`] behind a QUIC endpoint.
@@ -55,10 +82,15 @@ pub struct QuicHost {
     endpoint: Endpoint,
     origin: Origin,
     gate: Gate,
+    /// Those who wait for their handshake, with when they came.
+    queue: VecDeque<(Timestamp, quinn_proto::Incoming)>,
+    queue_due: Timestamp,
     /// By connection handle.
     sessions: Vec<Option<Box<Session>>>,
-    /// By peer id.
-    handles: Vec<usize>,
+    /// By peer id; `None` for a guest, which is a client on another transport.
+    handles: Vec<Option<usize>>,
+    ready_guests: Vec<PeerId>,
+    pub(crate) origins: Origins,
     timers: BTreeSet<(Timestamp, usize)>,
     /// The sessions to flush, each once.
     dirty: Vec<usize>,
@@ -72,6 +104,15 @@ fn emit(transmit: &Transmit, buffer: &[u8], send: &mut impl FnMut(Packet<'_>)) {
     send(Packet { to: transmit.destination, from: transmit.src_ip, bytes: &buffer[..transmit.size] });
 }
 
+fn route(handles: &mut Vec<Option<usize>>, peer: PeerId, handle: Option<usize>) {
+    handles.resize(handles.len().max(peer.0 + 1), None);
+    handles[peer.0] = handle;
+}
+
+fn stopping() -> Reason {
+    Code::SHUTDOWN.because("the server is stopping")
+}
+
 impl QuicHost {
     /// Puts `host` behind an endpoint. `seed` makes QUIC's own choices repeatable, for tests.
     pub fn new(
@@ -80,12 +121,17 @@ impl QuicHost {
         secret: &Secret,
         seed: Option<Seed>,
     ) -> Result<Self, rustls::Error> {
-        let crypto = QuicServerConfig::try_from(identity.tls_config()?)
+        let crypto = QuicServerConfig::try_from(identity.quic_config(host.config().web.webtransport)?)
             .map_err(|error| rustls::Error::General(error.to_string()))?;
         let mut transport = transport_config(host.config().rooms.idle_seconds.0);
-        transport.max_concurrent_bidi_streams(VarInt::from_u32(1));
+        // WebTransport needs these streams, and browsers send no heartbeats of their own.
+        transport
+            .max_concurrent_bidi_streams(VarInt::from_u32(2))
+            .max_concurrent_uni_streams(VarInt::from_u32(3))
+            .keep_alive_interval(Some(host.config().rooms.idle_seconds.0 * 2 / 5));
+        let origins = Origins { configured: host.config().web.origins.clone(), ..Origins::default() };
         let mut server = ServerConfig::with_crypto(Arc::new(crypto));
-        server.transport_config(Arc::new(transport));
+        server.transport_config(Arc::new(transport)).incoming_buffer_size(door::BUFFER);
 
         // With lasting keys, a restarted server can tell its old clients at once that it has forgotten them.
         let mut config = EndpointConfig::new(Arc::new(secret.derive("stateless resets")));
@@ -102,8 +148,12 @@ impl QuicHost {
             endpoint: Endpoint::new(Arc::new(config), Some(Arc::new(server)), false, seed.map(|seed| seed.0)),
             origin: Origin(Instant::now()),
             gate: Gate::default(),
+            queue: VecDeque::new(),
+            queue_due: Timestamp::ZERO,
             sessions: Vec::new(),
             handles: Vec::new(),
+            ready_guests: Vec::new(),
+            origins,
             timers: BTreeSet::new(),
             dirty: Vec::new(),
             held: None,
@@ -174,56 +224,6 @@ impl QuicHost {
         }
     }
 
-    fn greet(&mut self, now: Timestamp, incoming: quinn_proto::Incoming) -> Option<Transmit> {
-        let (address, proven) =
-            (incoming.remote_address().ip(), incoming.remote_address_validated() || !incoming.may_retry());
-        let verdict = if self.accepting {
-            self.gate.judge(now, &self.host.config().limits, address, proven)
-        } else {
-            Verdict::Refuse
-        };
-        match verdict {
-            Verdict::Refuse => {
-                self.host.metrics().refused(&Code::SERVER_FULL);
-                Some(self.endpoint.refuse(incoming, &mut self.buffer))
-            }
-            Verdict::Challenge => {
-                self.host.metrics().retries.increment(1);
-                self.endpoint
-                    .retry(incoming, &mut self.buffer)
-                    .map_err(|error| self.endpoint.ignore(error.into_incoming()))
-                    .ok()
-            }
-            Verdict::Postpone => {
-                self.host.metrics().retries.increment(1);
-                self.endpoint.ignore(incoming);
-                None
-            }
-            Verdict::Accept => {
-                match self.endpoint.accept(incoming, self.origin.instant(now), &mut self.buffer, None) {
-                    Ok((handle, connection)) => {
-                        let channel = Channel::new(self.origin.instant(now), handle, connection);
-                        self.sessions.resize_with(self.sessions.len().max(handle.0 + 1), || None);
-                        self.sessions[handle.0] = Some(Box::new(Session {
-                            channel,
-                            address,
-                            peer: None,
-                            timer: None,
-                            eager_until: now,
-                            dirty: false,
-                        }));
-                        self.mark(handle.0);
-                        None
-                    }
-                    Err(error) => {
-                        self.gate.release(address);
-                        error.response
-                    }
-                }
-            }
-        }
-    }
-
     fn is_paced(&self, now: Timestamp, handle: usize) -> bool {
         self.sessions[handle].as_ref().is_some_and(|session| {
             now >= session.eager_until && session.peer.is_some_and(|peer| self.host.is_paced(peer))
@@ -242,13 +242,23 @@ impl QuicHost {
         while let Some(incoming) = session.channel.receive() {
             match (incoming, session.peer) {
                 (Incoming::Connected, _) if self.accepting => {
+                    session.browser = session.speaks_http().then(|| WebTransport::open(&mut session.channel));
                     let peer = *session.peer.insert(self.host.handle_connected(now, session.address));
-                    self.handles.resize(self.handles.len().max(peer.0 + 1), 0);
-                    self.handles[peer.0] = handle;
+                    route(&mut self.handles, peer, Some(handle));
                 }
-                (Incoming::Connected, _) => session
-                    .channel
-                    .close(self.origin.instant(now), &Code::SHUTDOWN.because("the server is stopping")),
+                (Incoming::Connected, _) => session.close(now, self.origin, &stopping()),
+                (Incoming::Streams, _) => {
+                    let browser = session.browser.as_mut();
+                    if let Some(Err(reason)) =
+                        browser.map(|browser| browser.receive(&mut session.channel, &self.origins))
+                    {
+                        if ![Code::LEFT, Code::TIMEOUT].contains(&reason.code) {
+                            self.host.metrics().refused(&reason.code);
+                        }
+                        session.close(now, self.origin, &reason);
+                        Self::part(&mut self.host, now, session, &reason);
+                    }
+                }
                 (Incoming::Datagram(bytes), Some(peer)) => self.host.handle_datagram(now, peer, &bytes),
                 (Incoming::Stream(bytes), Some(peer)) => self.host.handle_stream(now, peer, &bytes),
                 (Incoming::Lost(reason), _) => {
@@ -277,11 +287,23 @@ impl QuicHost {
             if outbox.stream.len() > BULK {
                 session.eager_until = now + EAGER;
             }
-            session.channel.send(instant, outbox);
-            backlog = !outbox.stream.is_empty();
-            if let Some(reason) = outbox.close.clone() {
-                Self::part(&mut self.host, now, session, &reason);
+            match outbox.close.clone() {
+                Some(reason) => {
+                    session.close(now, self.origin, &reason);
+                    Self::part(&mut self.host, now, session, &reason);
+                }
+                None => {
+                    session.channel.send(instant, outbox);
+                    backlog = !outbox.stream.is_empty();
+                }
             }
+        }
+        if session.close_at().is_some_and(|due| due <= now) {
+            session.channel.connection.close(
+                instant,
+                VarInt::from_u32(webtransport::NO_ERROR),
+                Default::default(),
+            );
         }
         while let Some(transmit) = session.channel.poll_transmit(instant, &mut self.buffer) {
             emit(&transmit, &self.buffer, send);
@@ -304,7 +326,11 @@ impl QuicHost {
                     .connection
                     .poll_timeout()
                     .map(|at| self.origin.timestamp(at).max(now + Duration::from_micros(1)));
-                timeout.into_iter().chain(backlog.then(|| now + Channel::FEED_INTERVAL)).min()
+                timeout
+                    .into_iter()
+                    .chain(backlog.then(|| now + Channel::FEED_INTERVAL))
+                    .chain(session.close_at())
+                    .min()
             }
         };
         if session.timer != due {
@@ -323,7 +349,10 @@ impl QuicHost {
     fn flush_all(&mut self, now: Timestamp, send: &mut impl FnMut(Packet<'_>)) {
         loop {
             while let Some(peer) = self.host.poll_ready() {
-                self.mark(self.handles[peer.0]);
+                match self.handles[peer.0] {
+                    Some(handle) => self.mark(handle),
+                    None => self.ready_guests.push(peer),
+                }
             }
             let Some(handle) = self.dirty.pop() else { return };
             self.dirty.last().and_then(|&next| self.sessions[next].as_deref()).into_iter().for_each(prefetch);
@@ -335,6 +364,7 @@ impl QuicHost {
     /// ticks that stepped, or `None` once no room is due.
     pub fn advance(&mut self, now: Timestamp, send: &mut impl FnMut(Packet<'_>)) -> Option<u64> {
         self.deliver_held();
+        self.move_queue(now, send);
         let stepped = self.host.advance(now);
         while let Some(&(due, handle)) = self.timers.first().filter(|(due, _)| *due <= now) {
             self.timers.remove(&(due, handle));
@@ -347,7 +377,39 @@ impl QuicHost {
 
     /// When [`Self::advance`] next has something to do.
     pub fn next_wake(&self) -> Option<Timestamp> {
-        self.timers.first().map(|first| first.0).into_iter().chain(self.host.next_wake()).min()
+        let queue = self.queue.front().map(|(since, _)| self.queue_due.max(*since));
+        [self.timers.first().map(|first| first.0), self.host.next_wake(), queue].into_iter().flatten().min()
+    }
+
+    /// Lets in a client of another transport, under the same limits on connections.
+    pub(crate) fn admit_guest(&mut self, now: Timestamp, address: IpAddr) -> Result<PeerId, Reason> {
+        if !self.accepting {
+            return Err(stopping());
+        }
+        if !self.gate.admit(&self.host.config().limits, address) {
+            self.host.metrics().refused(&Code::SERVER_FULL);
+            return Err(
+                Code::SERVER_FULL.because("the server is taking no more connections; try again later")
+            );
+        }
+        let peer = self.host_mut().handle_connected(now, address);
+        route(&mut self.handles, peer, None);
+        Ok(peer)
+    }
+
+    /// A guest that has something to send.
+    pub(crate) fn poll_guest(&mut self) -> Option<PeerId> {
+        self.ready_guests.pop()
+    }
+
+    pub(crate) fn dismiss_guest(&mut self, now: Timestamp, peer: PeerId, address: IpAddr, reason: &Reason) {
+        self.gate.release(address);
+        self.host_mut().handle_disconnected(now, peer, reason);
+    }
+
+    /// Whether [`Self::advance`] has something to send at once.
+    pub(crate) fn has_ready(&self) -> bool {
+        self.host.has_ready()
     }
 
     /// Ends every room and connection. Keep driving it for a moment, so that the reason gets through loss.

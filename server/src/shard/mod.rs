@@ -4,20 +4,28 @@
 //! Waking up costs more than a packet does. A busy shard therefore sleeps through packets and reads
 //! them in batches, and a quiet one waits for each.
 
+mod guests;
+mod port;
+mod remote;
+
 use std::io::{self, IoSliceMut};
-use std::net::SocketAddr;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::{self, Receiver, SyncSender, TrySendError};
-use std::time::{Duration, Instant, SystemTime};
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
 
-use mio::net::UdpSocket;
 use mio::{Events, Interest, Poll, Token, Waker};
-use quinn_udp::{BATCH_SIZE, RecvMeta, Transmit, UdpSocketState};
+use quinn_udp::{BATCH_SIZE, RecvMeta};
 use tickwire_proto::Timestamp;
+use tokio::sync::mpsc;
 
+use self::guests::Guests;
+pub(crate) use self::guests::{Guest, Piece};
+pub(crate) use self::port::Port;
+use self::remote::Job;
+pub(crate) use self::remote::Remote;
 use crate::archive::Archive;
-use crate::{Applicant, Host, Packet, QuicHost, Ticket};
+use crate::identity::date;
+use crate::{Applicant, QuicHost, Ticket};
 
 /// The longest that a packet waits in a busy shard's socket.
 const BATCH: Duration = Duration::from_millis(17);
@@ -31,88 +39,10 @@ const MAX_READS: usize = 2048;
 const MAX_RUN: Duration = Duration::from_millis(8);
 /// The kernel may hand over up to this much from one sender at once.
 const READ_BUFFER: usize = 1 << 16;
-const SOCKET_BUFFER: usize = 4 << 20;
 const ARCHIVE_INTERVAL: Duration = Duration::from_millis(100);
 /// How long a stopping shard repeats its reason to clients that missed it.
 const FAREWELL: Duration = Duration::from_millis(500);
-const MAX_JOBS: usize = 1024;
-
-type Job = Box<dyn FnOnce(&mut Host, Timestamp) + Send>;
-
-/// How other threads reach a shard.
-#[derive(Clone)]
-pub(crate) struct Remote {
-    jobs: SyncSender<Job>,
-    stop: Arc<AtomicBool>,
-    waker: Arc<Waker>,
-}
-
-impl Remote {
-    /// Runs `job` on the shard's thread; `None` if the shard has stopped or has too many waiting.
-    pub async fn ask<T: Send + 'static>(
-        &self,
-        job: impl FnOnce(&mut Host, Timestamp) -> T + Send + 'static,
-    ) -> Option<T> {
-        let (answer, answered) = tokio::sync::oneshot::channel();
-        self.jobs.try_send(Box::new(move |host, now| drop(answer.send(job(host, now))))).ok()?;
-        self.waker.wake().ok()?;
-        answered.await.ok()
-    }
-
-    /// The same for a job that must not be lost: it waits for room in the queue.
-    pub async fn tell(&self, job: impl FnOnce(&mut Host, Timestamp) + Send + 'static) {
-        let mut job: Job = Box::new(job);
-        while let Err(TrySendError::Full(back)) = self.jobs.try_send(job) {
-            job = back;
-            tokio::time::sleep(BATCH).await;
-        }
-        let _ = self.waker.wake();
-    }
-
-    pub fn stop(&self) {
-        self.stop.store(true, Ordering::Relaxed);
-        // If the wake-up fails, the shard has gone already.
-        let _ = self.waker.wake();
-    }
-}
-
-/// A bound UDP port.
-pub(crate) struct Port {
-    socket: UdpSocket,
-    state: UdpSocketState,
-    /// Whether it listens on several addresses, so that each packet must name the one that it is from.
-    wildcard: bool,
-}
-
-impl Port {
-    pub fn bind(address: SocketAddr) -> io::Result<Self> {
-        let socket = UdpSocket::bind(address)?;
-        let state = UdpSocketState::new((&socket).into())?;
-        // The system may grant less, which only makes bursts likelier to lose packets.
-        let _ = state.set_recv_buffer_size((&socket).into(), SOCKET_BUFFER);
-        let _ = state.set_send_buffer_size((&socket).into(), SOCKET_BUFFER);
-        Ok(Self { socket, state, wildcard: address.ip().is_unspecified() })
-    }
-
-    pub fn address(&self) -> io::Result<SocketAddr> {
-        self.socket.local_addr()
-    }
-
-    /// A packet that the socket cannot take is lost, which QUIC and the snapshots both recover from.
-    fn send(&self, packet: Packet<'_>) -> u64 {
-        if !self.wildcard {
-            return self.socket.send_to(packet.bytes, packet.to).map_or(0, |sent| sent as u64);
-        }
-        let transmit = Transmit {
-            destination: packet.to,
-            ecn: None,
-            contents: packet.bytes,
-            segment_size: None,
-            src_ip: packet.from,
-        };
-        self.state.try_send((&self.socket).into(), &transmit).map_or(0, |()| packet.bytes.len() as u64)
-    }
-}
+const MAX_JOBS: usize = 4096;
 
 pub(crate) struct Shard {
     quic: QuicHost,
@@ -122,8 +52,8 @@ pub(crate) struct Shard {
     /// Takes each question for the backend.
     ask: Box<dyn FnMut(Remote, Ticket, Applicant) + Send>,
     remote: Remote,
-    jobs: Receiver<Job>,
-    stop: Arc<AtomicBool>,
+    jobs: mpsc::Receiver<Job>,
+    guests: Guests,
     origin: Instant,
     buffers: Vec<u8>,
     /// The latest time that the host has been told.
@@ -137,12 +67,11 @@ impl Shard {
         archive: Archive,
         ask: impl FnMut(Remote, Ticket, Applicant) + Send + 'static,
     ) -> io::Result<(Self, Remote)> {
-        let (poll, (sender, jobs), stop) =
-            (Poll::new()?, mpsc::sync_channel(MAX_JOBS), Arc::<AtomicBool>::default());
+        let (poll, (sender, jobs)) = (Poll::new()?, mpsc::channel(MAX_JOBS));
         poll.registry().register(&mut port.socket, Token(0), Interest::READABLE)?;
         let remote = Remote {
             jobs: sender,
-            stop: stop.clone(),
+            stop: Arc::default(),
             waker: Arc::new(Waker::new(poll.registry(), Token(1))?),
         };
         Ok((
@@ -154,7 +83,7 @@ impl Shard {
                 ask: Box::new(ask),
                 remote: remote.clone(),
                 jobs,
-                stop,
+                guests: Guests::default(),
                 origin: Instant::now(),
                 buffers: vec![0; BATCH_SIZE * READ_BUFFER],
                 told: Timestamp::ZERO,
@@ -175,15 +104,19 @@ impl Shard {
             self.port.state.recv_buffer_size((&self.port.socket).into()).unwrap_or(0) as f32 / PACKET_COST;
         loop {
             let woke = self.now();
-            self.quic.host_mut().set_date(woke, SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default());
+            self.quic.host_mut().set_date(woke, date());
             let packets = self.read();
             let now = self.now();
             let elapsed = (now - std::mem::replace(&mut read_at, now)).as_secs_f32();
-            packet_rate = (packet_rate + 10.0 * packets as f32) / (1.0 + 10.0 * elapsed);
-            for job in self.jobs.try_iter().take(MAX_JOBS) {
-                job(self.quic.host_mut(), now);
+            let mut jobs = 0;
+            while jobs < MAX_JOBS
+                && let Ok(job) = self.jobs.try_recv()
+            {
+                job(&mut self, now);
+                jobs += 1;
             }
-            if deadline.is_none() && self.stop.load(Ordering::Relaxed) {
+            packet_rate = (packet_rate + 10.0 * (packets + jobs) as f32) / (1.0 + 10.0 * elapsed);
+            if deadline.is_none() && self.remote.stop.load(Ordering::Relaxed) {
                 self.quic.shut_down(now);
                 deadline = Some(now + FAREWELL);
             }
@@ -200,12 +133,18 @@ impl Shard {
             if deadline.is_some_and(|deadline| now >= deadline || self.quic.open_connections() == 0) {
                 return self.archive.finish();
             }
-            let wake = [self.quic.next_wake(), deadline, (!records.is_empty()).then_some(archive_at)]
-                .into_iter()
-                .flatten()
-                .min();
+            let backlog = self.guests.has_backlog().then_some(now + BATCH);
+            let wake =
+                [self.quic.next_wake(), deadline, backlog, (!records.is_empty()).then_some(archive_at)]
+                    .into_iter()
+                    .flatten()
+                    .min();
             let wait = wake.map(|wake| wake - self.now());
-            if packets >= MAX_READS || wait.is_some_and(|wait| wait.is_zero()) {
+            if packets >= MAX_READS
+                || jobs == MAX_JOBS
+                || self.quic.has_ready()
+                || wait.is_some_and(|wait| wait.is_zero())
+            {
                 continue;
             }
             if packet_rate > BUSY {
@@ -237,8 +176,7 @@ impl Shard {
                     continue;
                 }
             };
-            let (read_at, wall_clock) =
-                (self.origin.elapsed(), SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default());
+            let (read_at, wall_clock) = (self.origin.elapsed(), date());
             for (meta, slice) in metas.iter().zip(&slices).take(count) {
                 // Where the kernel says when a packet came, its wait for the batch is no part of any round trip.
                 let waited = meta.timestamp.map_or(Duration::ZERO, |came| wall_clock.saturating_sub(came));
@@ -280,6 +218,7 @@ impl Shard {
             }
         }
         self.told = began;
+        sent += self.guests.flush(began, &mut self.quic);
         self.quic.host().metrics().sent_bytes.increment(sent);
     }
 }

@@ -1,0 +1,49 @@
+//! What the admin port and the players' port share: failures as JSON, and bearer tokens.
+
+use std::time::Duration;
+
+use axum::Json;
+use axum::http::{HeaderMap, StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use tickwire_proto::{Code, Reason};
+
+/// A shard that takes longer than this to answer is not healthy.
+const PATIENCE: Duration = Duration::from_secs(2);
+
+pub(crate) struct Failure(pub StatusCode, pub Reason);
+
+impl From<Reason> for Failure {
+    fn from(reason: Reason) -> Self {
+        let is = |codes: &[Code]| codes.contains(&reason.code);
+        let status = if is(&[Code::BAD_REQUEST, Code::BAD_COMMAND]) {
+            StatusCode::BAD_REQUEST
+        } else if is(&[Code::UNAUTHORIZED]) {
+            StatusCode::UNAUTHORIZED
+        } else if is(&[Code::UNKNOWN_GAME, Code::NO_SUCH_ROOM, Code::NO_SUCH_PLAYER]) {
+            StatusCode::NOT_FOUND
+        } else if is(&[Code::SERVER_FULL, Code::TRY_AGAIN]) {
+            StatusCode::SERVICE_UNAVAILABLE
+        } else {
+            StatusCode::CONFLICT
+        };
+        Self(status, reason)
+    }
+}
+
+impl IntoResponse for Failure {
+    fn into_response(self) -> Response {
+        let challenge =
+            (self.0 == StatusCode::UNAUTHORIZED).then_some([(header::WWW_AUTHENTICATE, "Bearer")]);
+        (self.0, challenge, Json(self.1)).into_response()
+    }
+}
+
+pub(crate) async fn patiently<T>(call: impl Future<Output = Result<T, Reason>>) -> Result<T, Failure> {
+    let late = |_| Code::TRY_AGAIN.because(format!("the rooms' thread gave no answer within {PATIENCE:?}"));
+    Ok(tokio::time::timeout(PATIENCE, call).await.map_err(late)??)
+}
+
+pub(crate) fn bearer(headers: &HeaderMap) -> Option<&str> {
+    let (scheme, token) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then_some(token.trim())
+}
