@@ -1,6 +1,6 @@
 // The ways into a room, and the room around a game.
 
-import type { Page } from "@playwright/test";
+import type { Page, WebSocketRoute } from "@playwright/test";
 
 import { expect, test } from "./harness.ts";
 import { button, moveList, play, point, seated } from "./moves.ts";
@@ -142,4 +142,31 @@ test("the net graph shows the delay that its slider adds, and chat keeps its key
   await expect(ada.getByLabel("Message")).toHaveValue("wa sd");
   for (const key of ["Escape", "w"]) await ada.keyboard.press(key);
   await expect(ada.locator("body")).toHaveAttribute("data-keys", "w");
+});
+
+test("a cut link shows reconnecting, and the game goes on once it is back", async ({
+  serve,
+  tab,
+  page: ada,
+}) => {
+  const server = await serve();
+  let link: WebSocketRoute | undefined;
+  let isCut = false;
+  await ada.routeWebSocket(/play/, (socket) => {
+    if (isCut) void socket.close();
+    else (link = socket).connectToServer();
+  });
+  await ada.goto(server.url({ game, name: "ada", transport: "websocket" }));
+  await expect(ada.getByTestId("curtain")).toBeVisible();
+  const bob = await seated(tab(server, { game, name: "bob" }));
+  await play(ada, bob, "b2");
+  await expect(moveList(bob)).toHaveCount(1);
+
+  isCut = true;
+  await link?.close();
+  await expect(ada.getByTestId("curtain")).toContainText("Reconnecting");
+  await play(bob, ada, "a1");
+  isCut = false;
+  await play(ada, bob, "c3");
+  await expect(moveList(ada)).toHaveText(["b2", "a1", "c3"]);
 });

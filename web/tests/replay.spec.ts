@@ -25,7 +25,7 @@ test("a recorded match opens, plays, pauses and seeks, and a bad file says why",
   await server.stop();
 
   await picker.setInputFiles(server.matchFiles());
-  await expect(viewer.getByRole("heading")).toHaveText("Tic-tac-toe replay");
+  await expect(viewer.getByRole("heading", { level: 1 })).toHaveText("Tic-tac-toe replay");
   await button(viewer, "Pause").click();
   const slider = viewer.getByRole("slider", { name: "Position" });
   await slider.press("End");

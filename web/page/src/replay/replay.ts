@@ -43,7 +43,7 @@ export function replayScreen(navigation: Navigation): Screen {
       h(
         "p",
         { class: "dim" },
-        "The server records each match as a .twm file, under matches in its data folder. The file stays on your device.",
+        "The server keeps a .twm file of each match in its data folder. Nothing is uploaded.",
       ),
       button("Choose a file", () => picker.click(), "primary large"),
       notice,

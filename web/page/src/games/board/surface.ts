@@ -42,7 +42,7 @@ export class Surface<V extends TurnView> {
 
   constructor(
     game: BoardGame<V>,
-    { points, margin, backdrop }: Layout,
+    { points, margin, backdrop, marker }: Layout,
     side: string | null,
     listener: SurfaceListener,
   ) {
@@ -62,6 +62,7 @@ export class Surface<V extends TurnView> {
       {
         class: "board-surface",
         viewBox: [left, top, width, height].join(" "),
+        color: marker,
         role: "group",
         "aria-label": "Board",
         onpointerdown: (event: PointerEvent) => (this.#byTouch = event.pointerType === "touch"),

@@ -45,6 +45,8 @@ export interface Layout {
   readonly margin: number;
   /** The empty board, in the points' coordinates. */
   readonly backdrop: SVGElement;
+  /** A colour that stands out on it, for the last move, the winning line and the aim. */
+  readonly marker: string;
 }
 
 /** A piece is known by the words that a screen reader says for it, such as "black" or "red horse". */

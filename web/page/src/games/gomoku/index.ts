@@ -30,7 +30,7 @@ export const mount = boardView<LineView>({
         .map(({ x, y }) => svg("circle", { cx: x, cy: y, r: 0.1, fill: INK })),
       gridLabels(SIZE, SIZE, 0.74, 0.33, INK),
     );
-    return { points, margin: MARGIN, backdrop };
+    return { points, margin: MARGIN, backdrop, marker: "#d1241a" };
   },
   pieces: (view) => gridPieces(view.board, { b: "black", w: "white" }),
   draw(piece) {

@@ -15,6 +15,7 @@ export const mount = boardView<LineView>({
     return {
       points,
       margin: 0.66,
+      marker: "#c9d6f2",
       backdrop: svg("g", {}, ...cells, gridLabels(3, 3, 0.57, 0.09, "#8b9bab")),
     };
   },
