@@ -85,7 +85,7 @@ export class Cockpit {
     if (stick) {
       const gap = stick.heading - this.#heading;
       const turn = (gap - TAU * Math.round(gap / TAU)) / (STICK_SECONDS * this.#options.turn_rate);
-      return { turn: clamp(turn, -1, 1), throttle: 1.5 * stick.push - 1 };
+      return { turn: clamp(turn, -1, 1), throttle: 2 * stick.push - 1 };
     }
     const share = Math.min(1, GENTLE_TURN + ((1 - GENTLE_TURN) * (now - this.#turning.since)) / FULL_TURN_MS);
     return { turn: side * share, throttle: this.#keys.axis("faster", "slower") };

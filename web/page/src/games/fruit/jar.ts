@@ -64,10 +64,13 @@ export class Jar {
   #dangerSince: number | null = null;
 
   /** Starts the animation of `grown` swallowing `gone`. */
-  celebrate(grown: Fruit, gone: Fruit | undefined): void {
+  swell(grown: Fruit, gone: Fruit | undefined): void {
+    this.#merges.set(grown.id, { at: performance.now(), gone });
+  }
+
+  celebrate(grown: Fruit): void {
     const { radius, tier } = grown;
     const [light, body] = varietyOf(tier - 1).inks;
-    this.#merges.set(grown.id, { at: performance.now(), gone });
     this.#effects.flash(grown, "#ffffffc0", radius * 1.5, 180);
     this.#effects.wave(grown, light, radius, radius * 1.4 + 1);
     this.#effects.sparks(grown, body, { count: 8 + tier, reach: radius * 1.5 + 2, size: 0.22, fall: 1.5 });

@@ -26,6 +26,7 @@ export class Station {
   readonly #notice = h("p", { class: "fruit-notice" });
   #nextTier = 0;
   #fruits: ReadonlyMap<number, Fruit> = new Map();
+  #lastGone: readonly Fruit[] = [];
   #waiting: (Merge & { until: number })[] = [];
 
   constructor(stage: Stage<FruitMerge>, seat: Seat) {
@@ -63,27 +64,36 @@ export class Station {
       this.#nextTier = board.next;
       this.#next.replaceChildren(h("small", {}, "Next"), icon(board.next));
     }
-    this.#playMerges(fruits, now);
-    this.#fruits = fruits;
+    this.#noteChanges(fruits);
+    this.#playMerges(now);
     this.jar.draw(contents, now);
   }
 
-  #playMerges(fruits: ReadonlyMap<number, Fruit>, now: number): void {
-    const { match } = this.#stage;
-    const isReplay = "duration" in match;
-    if (isReplay) {
-      for (const { id, tier } of fruits.values()) {
-        if (tier > (this.#fruits.get(id)?.tier ?? tier)) this.announce({ fruit: id, tier });
-      }
+  /** A fruit swells on the frame that shows its new size, which is before a predicted event is heard. */
+  #noteChanges(fruits: ReadonlyMap<number, Fruit>): void {
+    const gone = [...this.#fruits.values()].filter(({ id }) => !fruits.has(id));
+    for (const fruit of fruits.values()) {
+      const was = this.#fruits.get(fruit.id);
+      if (!was || fruit.tier <= was.tier) continue;
+      const touched = ({ x, y, tier }: Fruit) => tier === was.tier && Math.hypot(x - was.x, y - was.y) < 3 * was.radius;
+      this.jar.swell(fruit, gone.find(touched));
+      const isReplay = "duration" in this.#stage.match;
+      if (isReplay) this.announce({ fruit: fruit.id, tier: fruit.tier });
     }
-    this.#waiting = this.#waiting.filter(({ fruit, tier, gone, until }) => {
+    if (gone.length > 0) this.#lastGone = gone;
+    this.#fruits = fruits;
+  }
+
+  #playMerges(now: number): void {
+    const { seat } = this.#stage.match;
+    this.#waiting = this.#waiting.filter(({ fruit, tier, until }) => {
       if (now > until) return false;
       // In a chain, the fruit that grew can itself be swallowed before any frame has shown it.
-      const grown = fruits.get(fruit) ?? this.#fruits.get(fruit);
-      if (!grown || (grown.tier < tier && fruits.has(fruit))) return true;
-      this.jar.celebrate({ ...grown, tier }, gone === undefined ? undefined : this.#fruits.get(gone));
-      const isMain = match.seat === null || match.seat === this.#seat;
-      play(this.#stage.audio(), mergeSound(tier), isMain ? 1 : OPPONENT_VOLUME);
+      const shown = this.#fruits.get(fruit);
+      const grown = shown ?? this.#lastGone.find(({ id }) => id === fruit);
+      if (!grown || (shown && shown.tier < tier)) return true;
+      this.jar.celebrate({ ...grown, tier });
+      play(this.#stage.audio(), mergeSound(tier), seat === null || seat === this.#seat ? 1 : OPPONENT_VOLUME);
       return false;
     });
   }

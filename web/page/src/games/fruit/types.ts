@@ -7,8 +7,6 @@ export interface Merge {
   /** The one that grew, to `tier`. */
   readonly fruit: number;
   readonly tier: number;
-  /** A replay does not say which one went. */
-  readonly gone?: number;
 }
 
 export interface FruitMerge {
@@ -16,6 +14,9 @@ export interface FruitMerge {
   input: Input;
   options: Options;
   command: { drop: number };
-  event: { drop: { seat: Seat; fruit: number } } | { merge: Merge & { seat: Seat } } | { lost: { seat: Seat } };
+  event:
+    | { drop: { seat: Seat; fruit: number } }
+    | { merge: Merge & { seat: Seat; gone: number } }
+    | { lost: { seat: Seat } };
   view: never;
 }
