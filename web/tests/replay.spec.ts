@@ -22,7 +22,8 @@ test("a recorded match opens, plays, pauses and seeks, and a bad file says why",
   await expect(ada.getByRole("timer").first()).toHaveText("9:58");
   await play(ada, bob, "c3");
   await expect(ada.getByTestId("result")).toBeVisible();
-  await server.stop();
+  // A server that stops has written all of the file.
+  await server.restart();
 
   await picker.setInputFiles(server.matchFiles());
   await expect(viewer.getByRole("heading", { level: 1 })).toHaveText("Tic-tac-toe replay");

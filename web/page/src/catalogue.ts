@@ -24,7 +24,10 @@ export interface Game {
 
 /** The game's name is all that ties a view's types to a room's, so no compiler can check the pair. */
 function lazy<G extends GameTypes>(load: () => Promise<{ mount: Mount<G> }>): Game["load"] {
-  return load as unknown as Game["load"];
+  return () =>
+    (load as unknown as Game["load"])().catch((cause: unknown) => {
+      throw new Error("the game's code did not load; check the connection, and reload the page", { cause });
+    });
 }
 
 const rules: Rules = { load: () => import("./generated/games.js") };
@@ -76,7 +79,7 @@ export function describe(name: string): Game {
       title: capital(name.replace(/[-_]/g, " ")),
       blurb: "One of this server's own games, in a plain view.",
       art: genericArt,
-      load: () => import("./games/generic/index"),
+      load: lazy(() => import("./games/generic/index")),
     }
   );
 }

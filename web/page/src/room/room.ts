@@ -136,6 +136,10 @@ export function roomScreen(
   const subscriptions = [
     ...(["start", "roster", "view", "result", "status"] as const).map((type) => room.on(type, update)),
     room.on("roster", () => roster.update(room)),
+    room.on("status", ({ state }) => {
+      // On a phone the panel would cover the news.
+      if (state !== "connected" && !matchMedia(WIDE).matches) showSide(false);
+    }),
     room.on("chat", (line) => {
       chat.add(line);
       if (!side.hidden) return;
