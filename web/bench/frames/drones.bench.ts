@@ -7,6 +7,8 @@ import { costRows, row, type Target } from "./table.ts";
 
 const PERFECT = { rttMs: 0, loss: 0 };
 const POOR = { rttMs: 150, loss: 0.05 };
+/** The server averages loss over 400 snapshots, and repeats its records only once that shows a lossy link. */
+const LOSS_SETTLE_MS = 30_000;
 
 function smoothnessRows({ smooth, frozen, jumped, smoothButForBounces }: Smoothness, target?: Target): void {
   row("  frames in which no remote drone froze or jumped", smooth, "%", target);
@@ -34,7 +36,7 @@ test("64 drones", async ({ serve, page }) => {
   costRows("64 drones, all firing, on a perfect link", perfect, { p99: 2 });
   smoothnessRows(smoothness(perfect, "drawn", options));
 
-  await setLink(page, POOR);
+  await setLink(page, POOR, LOSS_SETTLE_MS);
   const poor = await record(page, true);
   costRows("64 drones, all firing, at 150 ms RTT and 5% loss", poor, { p99: 2 });
   smoothnessRows(smoothness(poor, "drawn", options), { atLeast: 99 });

@@ -51,9 +51,9 @@ export async function join(page: Page, server: Server, query: Query): Promise<vo
   if (transport !== "webtransport") throw new Error(`the page fell back to ${transport}`);
 }
 
-export async function setLink(page: Page, link: { rttMs: number; loss: number }): Promise<void> {
+export async function setLink(page: Page, link: { rttMs: number; loss: number }, settleMs = SETTLE_MS): Promise<void> {
   await page.evaluate((link) => (window as unknown as Debugged).room.simulate(link), link);
-  await page.waitForTimeout(SETTLE_MS);
+  await page.waitForTimeout(settleMs);
 }
 
 /** With `withRaw` it also reads the newest snapshot, whose cost it takes off the frame's. */
