@@ -15,12 +15,12 @@ mod rooms;
 mod serve;
 mod signals;
 mod token;
+mod types;
 
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use tickwire_server::Hooks;
-use tickwire_sim::Games;
+pub use tickwire_server::{Hooks, Page, Service};
 
 /// Authoritative real-time sync for physics games.
 #[derive(Parser)]
@@ -48,31 +48,31 @@ enum Command {
     Determinism(determinism::Flags),
     /// Describe, verify or export a match file
     Replay(replay::Flags),
+    /// Print TypeScript types for a game
+    Types(types::Flags),
     /// Check the rules of the bundled board games
     #[cfg(feature = "games")]
     Board(board::Flags),
 }
 
 /// Runs the command that the process's arguments name. Call it from `main`, and return its result.
-pub fn run(games: Games) -> ExitCode {
-    run_with(games, Hooks::new())
-}
-
-/// The same, with callbacks for the joins and results of `serve`.
-pub fn run_with(games: Games, hooks: Hooks) -> ExitCode {
+pub fn run(service: impl Into<Service>) -> ExitCode {
+    let service = service.into();
+    let games = service.games().clone();
     let Call { command, logging } = match Call::try_parse() {
         Ok(call) => call,
         Err(error) => return exit::after_parsing(&error),
     };
     logging.install();
     exit::after_command(match command {
-        Command::Serve(flags) => serve::run(games, hooks, flags),
+        Command::Serve(flags) => serve::run(service, flags),
         Command::Rooms(flags) => rooms::run(flags),
         Command::Token(flags) => token::run(flags),
         Command::Client(flags) => client::run(&games, flags),
         Command::Loadtest(flags) => loadtest::run(&games, flags),
         Command::Determinism(flags) => determinism::run(&games, flags),
         Command::Replay(flags) => replay::run(&games, flags),
+        Command::Types(flags) => types::run(&games, flags),
         #[cfg(feature = "games")]
         Command::Board(flags) => board::run(flags),
     })

@@ -2,17 +2,19 @@
 
 use std::process::ExitCode;
 
+use tickwire::{Page, Service};
 use tickwire_sim::Games;
+
+const PAGE: Page = Page::from_gzipped(include!(concat!(env!("OUT_DIR"), "/page.rs")));
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    tickwire::run(
-        Games::new()
-            .with::<tickwire_drones::Drones>()
-            .with::<tickwire_fruit::FruitMerge>()
-            .with::<tickwire_board::TicTacToe>()
-            .with::<tickwire_board::Gomoku>(),
-    )
+    let games = Games::new()
+        .with::<tickwire_drones::Drones>()
+        .with::<tickwire_fruit::FruitMerge>()
+        .with::<tickwire_board::TicTacToe>()
+        .with::<tickwire_board::Gomoku>();
+    tickwire::run(Service::new(games).page(PAGE))
 }

@@ -78,6 +78,7 @@ impl Rogue {
             } {
                 match incoming {
                     Incoming::Connected => client.handle_connected(now),
+                    Incoming::Streams => {}
                     Incoming::Datagram(bytes) => client.handle_datagram(now, &bytes),
                     Incoming::Stream(bytes) => client.handle_stream(now, &bytes),
                     Incoming::Lost(reason) => return Ok(Some(reason.code)),

@@ -107,7 +107,7 @@ impl Client {
                 match incoming {
                     Incoming::Datagram(_) => (self.is_flowing, received) = (true, received + 1),
                     Incoming::Lost(reason) => bail!("a baseline client was dropped: {reason}"),
-                    Incoming::Connected | Incoming::Stream(_) => {}
+                    Incoming::Connected | Incoming::Stream(_) | Incoming::Streams => {}
                 }
             }
         }
