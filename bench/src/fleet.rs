@@ -125,7 +125,8 @@ impl<T> Fleet<T> {
             dialer.client_mut().leave();
         }
         while next != Next::Vanish && dialer.poll_transmit(now, &mut self.packet) {
-            match socket.send(&self.packet) {
+            let aimed = dialer.take_new_address().map_or(Ok(()), |address| socket.connect(address));
+            match aimed.and_then(|()| socket.send(&self.packet)) {
                 Err(error) if error.kind() != ErrorKind::WouldBlock => dialer.handle_unreachable(now, &error),
                 _ => {}
             }

@@ -8,7 +8,7 @@ use clap::{Args, value_parser};
 use serde_json::{Map, Value};
 use tickwire_client_core::Client;
 use tickwire_client_core::quic::{ConnectError, Connection, KeyPin, Trust};
-use tickwire_server::{Config, Password};
+use tickwire_server::Config;
 use tickwire_sim_tests::Link;
 
 use crate::exit::wrong_call;
@@ -57,7 +57,7 @@ impl ConfigFlags {
 }
 
 /// Secrets are checked here, because clap would repeat a bad value in its error.
-pub fn password(what: &str, text: Option<String>) -> Result<Option<Password>> {
+pub fn password<T: std::str::FromStr<Err = String>>(what: &str, text: Option<String>) -> Result<Option<T>> {
     text.map(|text| text.parse().map_err(|why| wrong_call(format!("{what}: {why}")))).transpose()
 }
 

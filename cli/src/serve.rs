@@ -2,11 +2,12 @@
 
 use std::io;
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::num::NonZeroU8;
 use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use tickwire_server::{Config, Server, Service};
+use tickwire_server::{Config, HostPort, Server, Service};
 
 use crate::exit::wrong_call;
 use crate::flags::{ConfigFlags, password};
@@ -20,7 +21,16 @@ pub struct Flags {
     /// The HTTP address for health checks and metrics [default: 127.0.0.1:9433]
     #[arg(long, env = "TICKWIRE_ADMIN", value_name = "IP:PORT")]
     admin: Option<SocketAddr>,
-    /// The folder in which the server keeps its keys
+    /// The number of shards, each on its own core and the next UDP port up [default: 1]
+    #[arg(long, env = "TICKWIRE_THREADS", value_name = "N")]
+    threads: Option<NonZeroU8>,
+    /// Join a cluster through this Valkey or Redis: redis://[:PASSWORD@]HOST:PORT, or rediss://… for TLS
+    #[arg(long, env = "TICKWIRE_REDIS", hide_env_values = true, value_name = "URL")]
+    redis: Option<String>,
+    /// Where clients reach this server, if not at --listen
+    #[arg(long, env = "TICKWIRE_ADVERTISE", value_name = "HOST:PORT")]
+    advertise: Option<HostPort>,
+    /// The folder for the server's keys, running rooms and match files
     #[arg(long, env = "TICKWIRE_DATA", value_name = "DIR")]
     data: Option<PathBuf>,
     #[command(flatten)]
@@ -55,6 +65,9 @@ impl Flags {
         config.backend.secret =
             password("the backend secret", self.backend_secret)?.or(config.backend.secret);
         config.listen = self.listen.unwrap_or(config.listen);
+        config.threads = self.threads.unwrap_or(config.threads);
+        config.advertise = self.advertise.or(config.advertise);
+        config.cluster.redis = password("the Valkey URL", self.redis)?.or(config.cluster.redis);
         config.admin = self.admin.unwrap_or(config.admin);
         config.data = self.data.unwrap_or(config.data);
         config.tls.cert = self.cert.or(config.tls.cert);
@@ -78,8 +91,8 @@ pub fn run(service: Service, flags: Flags) -> Result<()> {
         })?;
     }
     // Each WebSocket takes a file. If the limit stays low, the server says so when it is reached.
- let _ = rlimit::increase_nofile_limit(u64::MAX);
- let game = service.games().iter().next().map(|game| game.name());
+    let _ = rlimit::increase_nofile_limit(u64::MAX);
+    let game = service.games().iter().next().map(|game| game.name());
     Ok(tickwire_server::serve(service, config, |server| announce(server, game))?)
 }
 

@@ -2,9 +2,11 @@
 
 use std::time::Duration;
 
+use tickwire_proto::message::Contact;
 use tickwire_sim::{Code, Reason, Timestamp};
 
 use crate::Client;
+use crate::route::Route;
 
 /// How long the first, second and each later attempt may take to get an answer to its join. Loss in a
 /// handshake can leave QUIC's timers seconds long, and then starting afresh is quicker than waiting.
@@ -12,6 +14,10 @@ const PATIENCE: [Duration; 3] =
     [Duration::from_millis(1500), Duration::from_millis(2500), Duration::from_secs(4)];
 /// A real-time server is never silent for this long.
 const SILENCE: Duration = Duration::from_millis(1500);
+/// A ping that is unanswered for this long, beside the round trips to resend it, means a lost server.
+const NO_PONG: Duration = Duration::from_millis(1750);
+/// Servers that disagree for a moment may send a client back and forth. After this many it pauses each time.
+const PROMPT_REDIRECTS: u8 = 4;
 const PAUSE: Duration = Duration::from_millis(250);
 /// For how long new attempts are made to join, and to come back: longer than a server holds a seat by default.
 const KEEP_JOINING: Duration = Duration::from_secs(6);
@@ -33,7 +39,9 @@ pub(crate) struct Redial {
     heard_at: Timestamp,
     /// Since when the client has been without a room.
     lost_at: Option<Timestamp>,
-    attempts: usize,
+    route: Route,
+    /// How often every known server has been tried since then.
+    rounds: usize,
     /// Whether the room was lost to a server that said it was stopping.
     server_stopped: bool,
 }
@@ -47,7 +55,8 @@ impl Redial {
             deadline: None,
             heard_at: Timestamp::ZERO,
             lost_at: None,
-            attempts: 0,
+            route: Route::default(),
+            rounds: 0,
             server_stopped: false,
         }
     }
@@ -68,9 +77,14 @@ impl Redial {
             client.set_attempt(u128::from_le_bytes(secret) | 1 << 127);
         }
         self.lost_at.get_or_insert(now);
-        self.deadline = Some(now + self.allowance + PATIENCE[self.attempts.min(PATIENCE.len() - 1)]);
-        (self.attempts, self.heard_at) = (self.attempts + 1, now);
+        self.deadline = Some(now + self.allowance + PATIENCE[self.rounds.min(PATIENCE.len() - 1)]);
+        self.heard_at = now;
         true
+    }
+
+    /// Whom the attempt is to dial; `None` for the server that the client was given.
+    pub fn contact(&self) -> Option<&Contact> {
+        self.route.next()
     }
 
     /// Anything has come from the server.
@@ -81,7 +95,8 @@ impl Redial {
     /// The client has been given bytes of the stream.
     pub fn answered(&mut self, now: Timestamp, client: &Client) {
         if client.is_in_room() {
-            (self.deadline, self.lost_at, self.attempts, self.server_stopped) = (None, None, 0, false);
+            (self.deadline, self.lost_at, self.rounds, self.server_stopped) = (None, None, 0, false);
+            self.route.arrive();
         } else {
             // The server is at work on the join, and a new attempt would only start that over.
             self.deadline = self.deadline.max(Some(self.lost_at.unwrap_or(now) + KEEP_RETURNING));
@@ -95,11 +110,16 @@ impl Redial {
         times.into_iter().flatten().for_each(|time| *time += span);
     }
 
+    fn pong_due(&self, client: &Client) -> Option<Timestamp> {
+        client.open_ping().map(|(sent, rtt)| sent.max(self.heard_at) + NO_PONG + 4 * rtt)
+    }
+
     pub fn overdue(&self, now: Timestamp, client: &Client) -> Option<Overdue> {
         if self.deadline.is_some_and(|deadline| now >= deadline) {
             return Some(Overdue::Answer);
         }
-        let is_silent = client.is_flowing() && now - self.heard_at > SILENCE;
+        let is_silent = client.is_flowing() && now - self.heard_at > SILENCE
+            || self.pong_due(client).is_some_and(|due| now >= due);
         is_silent.then(|| Overdue::Silent(Code::TIMEOUT.because("the server has gone silent")))
     }
 
@@ -114,13 +134,25 @@ impl Redial {
             reason =
                 Code::SHUTDOWN.because(format!("the server stopped, and was not back within {seconds} s"));
         }
-        let pause = if was_refused { PAUSE } else { Duration::ZERO };
+        let is_prompt = match Contact::from_reason(&reason) {
+            Some(contact) => {
+                self.route.follow(contact);
+                client.note_redirect() <= PROMPT_REDIRECTS
+            }
+            None => {
+                // Losing the room is no failed attempt.
+                let rounds = self.route.fail(client.fallbacks());
+                self.rounds += usize::from(!client.is_in_room() && rounds > self.rounds);
+                !was_refused
+            }
+        };
+        let pause = if is_prompt { Duration::ZERO } else { PAUSE };
         self.dial_at = client.handle_disconnected(reason, may_retry).then_some(now + pause);
     }
 
     /// When an attempt is due, or overdue.
-    pub fn next_wake(&self) -> Option<Timestamp> {
-        self.dial_at.or(self.deadline)
+    pub fn next_wake(&self, client: &Client) -> Option<Timestamp> {
+        self.dial_at.or(self.deadline).or(self.pong_due(client))
     }
 }
 
@@ -149,7 +181,7 @@ mod tests {
 
         /// Waits for the next attempt, if there is to be one.
         fn dial(&mut self) -> bool {
-            self.now = self.now.max(self.redial.next_wake().unwrap_or_default());
+            self.now = self.now.max(self.redial.next_wake(&self.client).unwrap_or_default());
             self.redial.should_dial(self.now, &mut self.client, |_| true)
         }
 

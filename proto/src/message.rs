@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Epoch, Reason, Schema, Seat, Tick};
+use crate::{Code, Epoch, Reason, Schema, Seat, Tick};
 
 /// The longest message that a client accepts, and the largest keyframe once unpacked.
 pub const MAX_SERVER_MESSAGE: usize = 16 << 20;
@@ -67,6 +67,8 @@ pub struct Join {
     /// A secret random number. A join that is sent again with the same one, because its answer never
     /// came, gets the same seat.
     pub attempt: Option<u128>,
+    /// How many servers have sent this join on to another.
+    pub redirects: u8,
 }
 
 impl Join {
@@ -152,6 +154,8 @@ pub enum ClientMessage {
         /// A JWT, where joining needs one.
         token: Option<String>,
     },
+    /// In a quiet room: ask for a sign of life.
+    Ping,
 }
 
 /// The answer to a [`Join`]; sent again when the connection gains a seat.
@@ -182,6 +186,8 @@ pub struct Start {
     pub epoch: Epoch,
     /// Counts the room's matches from 1.
     pub match_number: u32,
+    /// The version of the rules that the server plays by. A client with another must not use its own.
+    pub rules_version: u32,
     /// How this client is sent the match; `None` for a turn-based game, which sends views.
     pub sync: Option<SyncMode>,
     /// The game's whole config, as JSON.
@@ -269,6 +275,34 @@ impl Listing {
     }
 }
 
+/// How to reach one shard of a server. What it leaves out is as for the server that named it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Contact {
+    /// For QUIC: a name or an IP address.
+    pub host: Option<String>,
+    /// For QUIC: the shard's UDP port.
+    pub port: u16,
+    /// For QUIC: the pin of its key, if no authority vouches for it.
+    pub pin: Option<String>,
+    /// For browsers: the server's URL.
+    pub url: Option<String>,
+    /// For browsers: the `shard` to ask that URL for.
+    pub shard: u16,
+}
+
+impl Contact {
+    /// The reason for a close that sends a client here. Its message is this contact as JSON.
+    pub fn to_reason(&self) -> Reason {
+        Code::MOVED.because(serde_json::to_string(self).unwrap_or_default())
+    }
+
+    /// Where a close sends its client, if anywhere.
+    pub fn from_reason(reason: &Reason) -> Option<Self> {
+        serde_json::from_str(&reason.message).ok().filter(|_| reason.code == Code::MOVED)
+    }
+}
+
 /// From server to client.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum ServerMessage {
@@ -294,4 +328,8 @@ pub enum ServerMessage {
     Wait,
     /// The answer to [`ClientMessage::ListRooms`].
     Rooms(Arc<[Listing]>),
+    /// The answer to [`ClientMessage::Ping`].
+    Pong,
+    /// Other servers of the cluster, to dial if this one is lost.
+    Fallbacks(Vec<Contact>),
 }

@@ -61,6 +61,8 @@ codes! {
     ROOM_CLOSED = "room_closed",
     /// The game panicked or published something that its schema does not allow.
     GAME_FAULT = "game_fault",
+    /// The room is on another server. To a client, the message is a [`Contact`](crate::message::Contact).
+    MOVED = "moved",
     /// The server is stopping.
     SHUTDOWN = "shutdown",
     /// The client left by choice.

@@ -1,17 +1,19 @@
 //! What every room shares: the time, the settings, the connections and the way out to the archive.
 
+use std::collections::VecDeque;
 use std::net::IpAddr;
 use std::time::Duration;
 
 use slab::Slab;
 use tickwire_proto::datagram::InputPacket;
-use tickwire_proto::message::ServerMessage;
+use tickwire_proto::message::{Contact, ServerMessage};
 use tickwire_proto::stream::{Inbox, Outbox, framed};
 use tickwire_proto::{BitWriter, Code, Reason, Timestamp};
 use tickwire_sim::Rng;
 
 use crate::allowance::Allowance;
 use crate::metrics::Metrics;
+use crate::saving::{Saving, Withheld};
 use crate::secret::ResumeKey;
 use crate::{Config, Record};
 
@@ -27,6 +29,8 @@ pub(crate) enum Place {
     Lobby,
     /// It has asked, and is in no room.
     Hall,
+    /// Its room has gone to another server, and it is about to be told.
+    Leaving,
     Room {
         room: usize,
         member: usize,
@@ -36,9 +40,14 @@ pub(crate) enum Place {
 pub(crate) struct Peer {
     pub place: Place,
     pub address: IpAddr,
+    /// How long its seats are held if it is lost.
+    pub grace: Duration,
     pub join_by: Timestamp,
     pub inbox: Inbox,
     pub outbox: Outbox,
+    /// What waits for the batch with each number to be saved, and the size of it all.
+    pub withheld: VecDeque<(u64, Withheld)>,
+    pub withheld_bytes: usize,
     pub messages: Allowance,
     /// Spent on each message that is dropped. A client that runs it out is flooding.
     pub patience: Allowance,
@@ -59,6 +68,10 @@ pub(crate) struct Context {
     /// The peers with something for their transport, each once.
     pub ready: Vec<PeerId>,
     pub records: Vec<Record>,
+    /// `None` if rooms are not saved.
+    pub saving: Option<Saving>,
+    pub draining: bool,
+    pub fallbacks: Vec<Contact>,
     /// Counts the matches begun, to spread their ticks over the period.
     pub matches_begun: u64,
     pub stall_reports: Allowance,
@@ -87,16 +100,67 @@ impl Context {
     pub fn send_framed(&mut self, id: PeerId, message: &[u8]) {
         let Some(peer) = self.peers.get_mut(id.0).filter(|peer| peer.outbox.close.is_none()) else { return };
         let limit = self.config.limits.queued_bytes;
-        if peer.outbox.stream.len() + message.len() > limit.get() as usize {
+        if peer.outbox.stream.len() + peer.withheld_bytes + message.len() > limit.get() as usize {
             return self.refuse(
                 id,
                 Code::TOO_SLOW.because(format!("more than {limit} bytes were waiting for this client")),
             );
         }
+        if let Some(saving) = self.saving.as_mut().filter(|saving| saving.withholding) {
+            peer.withheld_bytes += message.len();
+            peer.withheld.push_back((saving.batch, Withheld::Stream(message.to_vec())));
+            saving.waiting_peers.insert(id);
+            return;
+        }
         peer.outbox.stream.extend(message);
         if !peer.paced {
             self.wake(id);
         }
+    }
+
+    /// Answers the backend about a room: at once, unless the room must first be saved.
+    pub fn reply(&mut self, room: u64, reply: crate::room::Reply, outcome: Result<(), Reason>) {
+        match self.saving.as_mut().filter(|saving| saving.withholding) {
+            Some(saving) => saving.replies.push_back((saving.batch, room, reply, outcome)),
+            None => reply(outcome),
+        }
+    }
+
+    /// Lets out all that waited for this batch or an earlier one.
+    pub fn release(&mut self, batch: u64) {
+        let Some(saving) = &mut self.saving else { return };
+        while let Some((_, _, reply, outcome)) = saving.replies.pop_front_if(|reply| reply.0 <= batch) {
+            reply(outcome);
+        }
+        for id in std::mem::take(&mut saving.waiting_peers) {
+            let Some(peer) = self.peers.get_mut(id.0).filter(|peer| peer.outbox.close.is_none()) else {
+                continue;
+            };
+            while let Some((_, withheld)) = peer.withheld.pop_front_if(|(number, _)| *number <= batch) {
+                match withheld {
+                    Withheld::Stream(bytes) => {
+                        peer.withheld_bytes -= bytes.len();
+                        peer.outbox.stream.extend(bytes);
+                    }
+                    Withheld::Close(reason) => peer.outbox.close = Some(reason),
+                }
+            }
+            match self.saving.as_mut().filter(|_| !peer.withheld.is_empty()) {
+                Some(saving) => drop(saving.waiting_peers.insert(id)),
+                None => peer.withheld.shrink_to_fit(),
+            }
+            self.wake(id);
+        }
+    }
+
+    /// Ends a connection that its room has let go, once the batch that is being gathered is saved.
+    pub fn dismiss_once_saved(&mut self, id: PeerId, reason: Reason) {
+        if let Some((peer, saving)) = self.peers.get_mut(id.0).zip(self.saving.as_mut()) {
+            peer.place = Place::Leaving;
+            peer.withheld.push_back((saving.batch, Withheld::Close(reason)));
+            saving.waiting_peers.insert(id);
+        }
+        self.set_paced(id, false);
     }
 
     /// Sends the scratch writer's bits as a datagram, and returns its size.

@@ -22,9 +22,10 @@ pub(crate) fn write_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
     let mut file = options.write(true).create(true).truncate(true).open(&draft)?;
-    file.write_all(bytes)?;
-    file.sync_all()?;
-    fs::rename(&draft, path)?;
+    let written = file.write_all(bytes).and_then(|()| file.sync_all());
+    drop(file);
+    // On a full disk, half a draft would keep it full.
+    written.and_then(|()| fs::rename(&draft, path)).inspect_err(|_| drop(fs::remove_file(&draft)))?;
     sync_name(path)
 }
 
@@ -55,6 +56,14 @@ impl DataFolder {
 
     pub fn matches(&self) -> PathBuf {
         self.path.join("matches")
+    }
+
+    pub fn rooms(&self) -> PathBuf {
+        self.path.join("rooms.log")
+    }
+
+    pub fn witnesses(&self) -> PathBuf {
+        self.path.join("running")
     }
 
     pub fn results(&self) -> PathBuf {

@@ -17,6 +17,8 @@ impl From<Reason> for Failure {
         let is = |codes: &[Code]| codes.contains(&reason.code);
         let status = if is(&[Code::BAD_REQUEST, Code::BAD_COMMAND]) {
             StatusCode::BAD_REQUEST
+        } else if is(&[Code::MOVED]) {
+            StatusCode::TEMPORARY_REDIRECT
         } else if is(&[Code::UNAUTHORIZED]) {
             StatusCode::UNAUTHORIZED
         } else if is(&[Code::UNKNOWN_GAME, Code::NO_SUCH_ROOM, Code::NO_SUCH_PLAYER]) {
@@ -34,7 +36,9 @@ impl IntoResponse for Failure {
     fn into_response(self) -> Response {
         let challenge =
             (self.0 == StatusCode::UNAUTHORIZED).then_some([(header::WWW_AUTHENTICATE, "Bearer")]);
-        (self.0, challenge, Json(self.1)).into_response()
+        let node = self.1.message.rsplit(' ').next().filter(|_| self.1.code == Code::MOVED);
+        let location = node.map(|node| [(header::LOCATION, node.to_owned())]);
+        (self.0, challenge, location, Json(self.1)).into_response()
     }
 }
 

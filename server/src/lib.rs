@@ -6,6 +6,7 @@
 mod admin;
 mod allowance;
 mod archive;
+mod assembly;
 mod auth;
 mod backend;
 mod config;
@@ -15,14 +16,17 @@ mod gate;
 mod host;
 mod http;
 mod identity;
+mod keeper;
 mod metrics;
 mod names;
 mod quic;
 mod room;
+mod saving;
 mod secret;
 mod server;
 mod service;
 mod shard;
+mod store;
 mod web;
 
 pub use auth::Claims;
@@ -31,14 +35,14 @@ pub use backend::{
     Welcome,
 };
 pub use config::{
-    AuthConfig, BackendConfig, Config, ConfigError, GameConfig, Limits, Password, RecordingConfig,
-    RoomConfig, Seconds, TlsConfig, Url, WebConfig,
+    AuthConfig, BackendConfig, ClusterConfig, Config, ConfigError, GameConfig, HostPort, Limits, Password,
+    RecordingConfig, RedisUrl, RoomConfig, Seconds, TlsConfig, Url, WebConfig,
 };
 pub use context::PeerId;
 pub use host::{Host, Ticket};
 pub use identity::Identity;
 pub use quic::{Packet, QuicHost};
-pub use room::{MatchId, Record, RoomInfo};
+pub use room::{Closing, MatchId, Record, RoomInfo};
 pub use secret::Secret;
 pub use server::{Server, ServerError, serve};
 pub use service::Service;

@@ -18,6 +18,11 @@ impl Secret {
         Self(hmac::Key::new(hmac::HMAC_SHA256, &bytes))
     }
 
+    /// A number for one purpose, which says nothing about the secret.
+    pub(crate) fn number(&self, purpose: &str) -> u64 {
+        xxhash_rust::xxh3::xxh3_64(hmac::sign(&self.0, purpose.as_bytes()).as_ref())
+    }
+
     /// A key for one purpose, which says nothing about the keys for others.
     pub(crate) fn derive(&self, purpose: &str) -> hmac::Key {
         hmac::Key::new(hmac::HMAC_SHA256, hmac::sign(&self.0, purpose.as_bytes()).as_ref())

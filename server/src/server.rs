@@ -1,24 +1,18 @@
-//! A running server: the shard, the archive and the admin port, started and stopped together.
+//! A running server: its threads, started and stopped together.
 
 use std::io;
-use std::net::{SocketAddr, TcpListener};
+use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use tickwire_proto::Code;
 use tickwire_proto::quic::KeyPin;
-use tickwire_sim::Seed;
 use tokio::runtime::{Builder, Runtime};
-use tokio::sync::oneshot;
+use tokio::sync::{mpsc, oneshot};
 
-use crate::admin::Admin;
-use crate::archive::Archive;
-use crate::backend::{Courier, Postbox};
-use crate::data::{DataFolder, random_bytes};
-use crate::shard::{Port, Remote, Shard};
-use crate::web::{self, Web};
-use crate::{Backend, Config, ConfigError, Host, Identity, QuicHost, Service};
+use crate::assembly::Assembly;
+use crate::data::DataFolder;
+use crate::{Backend, Config, ConfigError, Identity, Service};
 
 /// Why a server cannot start or go on. It reads as one line.
 #[derive(Debug, thiserror::Error)]
@@ -51,8 +45,11 @@ pub enum ServerError {
     /// The system refused a thread or another resource.
     #[error("the system refused a resource: {0}")]
     System(#[from] io::Error),
-    /// The rooms' thread ended by itself.
-    #[error("the rooms' thread failed; the message above says why")]
+    /// The store of running rooms cannot be reached.
+    #[error("cannot use the cluster's store: {0}")]
+    Store(String),
+    /// A thread ended by itself.
+    #[error("one of the server's threads failed; the message above says why")]
     Crashed,
 }
 
@@ -66,27 +63,13 @@ fn runtime() -> io::Result<Runtime> {
     Builder::new_current_thread().enable_all().build()
 }
 
-fn cannot_listen(address: SocketAddr, purpose: &'static str) -> impl Fn(io::Error) -> ServerError {
-    move |cause| ServerError::Listen { address, purpose, cause }
-}
+/// Says, when its thread ends, whether that was in good order.
+struct Vigil(mpsc::UnboundedSender<bool>);
 
-/// Opens UDP and TCP on one port number. Where the system picks it, the first pick may be free for only one.
-fn bind_players(address: SocketAddr) -> Result<(Port, TcpListener), ServerError> {
-    let mut picks = if address.port() == 0 { 50 } else { 1 };
-    loop {
-        let port = Port::bind(address).map_err(cannot_listen(address, "players (UDP)"))?;
-        picks -= 1;
-        match TcpListener::bind(port.address()?) {
-            Err(_) if picks > 0 => {}
-            bound => return Ok((port, bound.map_err(cannot_listen(address, "the page (TCP)"))?)),
-        }
+impl Drop for Vigil {
+    fn drop(&mut self) {
+        let _ = self.0.send(!thread::panicking());
     }
-}
-
-fn adopt(runtime: &Runtime, listener: TcpListener) -> io::Result<tokio::net::TcpListener> {
-    let _inside = runtime.enter();
-    listener.set_nonblocking(true)?;
-    tokio::net::TcpListener::from_std(listener)
 }
 
 /// A server on its own threads. Dropping it shuts it down.
@@ -95,106 +78,64 @@ pub struct Server {
     admin_address: SocketAddr,
     identity: Identity,
     has_tls: bool,
-    remote: Remote,
-    /// Closed when the shard's thread ends, however it does.
-    shard_ended: oneshot::Receiver<()>,
-    stop_admin: Option<oneshot::Sender<()>>,
+    backend: Backend,
+    /// One message from each shard and keeper as it ends.
+    endings: mpsc::UnboundedReceiver<bool>,
     threads: Vec<JoinHandle<()>>,
+    /// The tokio thread, which ends last, and what ends it.
+    tasks: Option<(oneshot::Sender<()>, JoinHandle<()>)>,
     _data: DataFolder,
 }
 
 impl Server {
-    /// Opens the ports and the data folder, and starts to serve.
+    /// Opens the ports and the data folder, resumes the rooms that were running, and starts to serve.
     pub fn start(service: impl Into<Service>, config: Config) -> Result<Self, ServerError> {
-        let Service { games, hooks, page } = service.into();
-        config.check(&games)?;
-        let hooks = hooks.or_webhooks(&config.backend);
-        if hooks.takes_results() && !config.recording.enabled {
-            let why = "results are delivered once they are in a match file, so recording must be enabled";
-            return Err(ConfigError::new(why).into());
-        }
-        let (port, players) = bind_players(config.listen)?;
-        let listener =
-            TcpListener::bind(config.admin).map_err(cannot_listen(config.admin, "the admin API (TCP)"))?;
-        let (address, admin_address) = (port.address()?, listener.local_addr()?);
-        let data = DataFolder::open(&config.data)?;
-        let identity = match (&config.tls.cert, &config.tls.key) {
-            (Some(cert), Some(key)) => Identity::from_pem_files(cert, key)?,
-            _ => data.identity()?,
-        };
-        let (secret, seed, max_bytes) =
-            (data.secret()?, Seed(random_bytes()?), u64::from(config.recording.max_megabytes.get()) << 20);
-
-        let (recorder, token) =
-            (crate::metrics::recorder().map_err(io::Error::other)?, config.admin_token.clone());
-        let (settings, described) = (config.clone(), web::describe(&games, &config));
-        let mut host = metrics::with_local_recorder(&recorder, || Host::new(games, config, &secret, seed))?;
-        if hooks.screens() {
-            host.screen_joins();
-        }
-        let (runtime, metrics) = (runtime()?, host.metrics());
-        let postbox = hooks.takes_results().then(|| Postbox::new(data.results()));
-        if let Some(postbox) = postbox.clone() {
-            let (waiting, failures) = (metrics.results_waiting.clone(), metrics.result_failures.clone());
-            runtime.spawn(Courier { postbox, hooks: hooks.clone(), waiting, failures }.run());
-        }
-        let archive = Archive::start(data.matches(), max_bytes, postbox, metrics.recording_errors.clone())?;
-        let (refused, no_tls) = (metrics.refusals(&Code::SERVER_FULL).clone(), |error: rustls::Error| {
-            ServerError::Tls(error.to_string())
-        });
-        let mut quic = QuicHost::new(host, &identity, &secret, None).map_err(no_tls)?;
-        quic.origins.ports = address.port().into()..u32::from(address.port()) + 1;
-        let origins = quic.origins.clone();
-        let tasks = runtime.handle().clone();
-        let (shard, remote) = Shard::new(quic, port, archive, move |shard, ticket, applicant| {
-            let hooks = hooks.clone();
-            tasks.spawn(async move {
-                let verdict = hooks.screen(applicant).await;
-                shard.tell(move |host, now| host.handle_verdict(now, ticket, verdict)).await;
-            });
-        })?;
-
-        let admin = Admin { backend: Backend { shard: remote.clone() }, metrics: recorder.handle(), token };
-        runtime.spawn(admin.serve(adopt(&runtime, listener)?));
-        let has_tls = settings.tls.cert.is_some();
-        let web = Web {
-            config: settings,
-            origins,
-            identity: identity.clone(),
-            shard: remote.clone(),
-            games: described,
-            page,
-            refused,
-        };
-        runtime.spawn(web.serve(adopt(&runtime, players)?).map_err(no_tls)?);
-        runtime.spawn(identity.clone().keep_renewed());
-        let ((stop_admin, admin_stopped), (shard_alive, shard_ended)) =
-            (oneshot::channel(), oneshot::channel());
-        let admin_thread = thread::Builder::new().name("admin".to_owned()).spawn(move || {
+        let (runtime, has_tls) = (runtime()?, config.tls.cert.is_some());
+        let Assembly { address, admin_address, identity, backend, shards, shelving, data } =
+            match Assembly::new(&runtime, service.into(), config) {
+                Ok(assembly) => assembly,
+                Err(error) => {
+                    // A plain drop would panic if the caller is itself async.
+                    runtime.shutdown_background();
+                    return Err(error);
+                }
+            };
+        let ((stop, stopped), (ended, endings)) = (oneshot::channel(), mpsc::unbounded_channel());
+        let tasks = thread::Builder::new().name("tasks".to_owned()).spawn(move || {
             runtime.block_on(async {
-                let _ = admin_stopped.await;
+                let _ = stopped.await;
                 // For the WebSockets to pass on why they are closed.
                 tokio::time::sleep(Duration::from_millis(20)).await;
             });
             runtime.shutdown_background();
         })?;
-        let shard_thread = thread::Builder::new().name("shard".to_owned()).spawn(move || {
-            let _alive = shard_alive;
-            shard.run();
-        })?;
+        let (threads, tasks) = (vec![shelving], Some((stop, tasks)));
+        let mut server =
+            Self { address, admin_address, identity, has_tls, backend, endings, threads, tasks, _data: data };
+        for (shard, keeper, errands) in shards {
+            let jobs: [(_, Box<dyn FnOnce() + Send>); 2] =
+                [("shard", Box::new(|| shard.run())), ("keeper", Box::new(|| keeper.run(errands)))];
+            for (name, job) in jobs {
+                let vigil = Vigil(ended.clone());
+                server.threads.push(thread::Builder::new().name(name.to_owned()).spawn(move || {
+                    let _vigil = vigil;
+                    job();
+                })?);
+            }
+        }
         tracing::info!(%address, admin = %admin_address, "serving");
-        let threads = vec![shard_thread, admin_thread];
-        Ok(Self {
-            address,
-            admin_address,
-            identity,
-            has_tls,
-            remote,
-            shard_ended,
-            stop_admin: Some(stop_admin),
-            threads,
-            _data: data,
-        })
+        Ok(server)
+    }
+
+    /// Resolves once the server has stopped by itself: in good order after [`Backend::drain`], or because
+    /// one of its threads failed.
+    pub async fn stopped(&mut self) -> Result<(), ServerError> {
+        while let Some(in_order) = self.endings.recv().await {
+            if !in_order {
+                return Err(ServerError::Crashed);
+            }
+        }
+        Ok(())
     }
 
     /// The address for players, on UDP and TCP.
@@ -219,27 +160,27 @@ impl Server {
 
     /// The rooms, to open, watch and steer from this program.
     pub fn backend(&self) -> Backend {
-        Backend { shard: self.remote.clone() }
+        self.backend.clone()
     }
 
-    /// Tells every client why, closes the match files, and returns once all has stopped.
+    /// Saves the rooms for the next start or another node, tells every client why, and returns once all has stopped.
     pub fn shutdown(self) {}
 }
 
 impl Drop for Server {
     fn drop(&mut self) {
-        self.remote.stop();
-        for thread in self.threads.drain(..) {
+        self.backend.shards.iter().for_each(|shard| shard.stop());
+        let tasks = std::iter::from_fn(|| self.tasks.take().map(|(_stop, thread)| thread));
+        for thread in self.threads.drain(..).chain(tasks) {
             // A thread that panicked has said so already.
             let _ = thread.join();
-            self.stop_admin = None;
         }
         tracing::info!("stopped");
     }
 }
 
-/// Registers for the signals that ask a process to end, and returns the wait for one.
-fn termination() -> io::Result<impl Future<Output = ()>> {
+/// Registers for the signals that ask a process to end, and returns the wait for the next one.
+fn termination() -> io::Result<impl AsyncFnMut()> {
     #[cfg(unix)]
     let (mut polite, mut keyboard) = {
         use tokio::signal::unix::{SignalKind, signal};
@@ -248,7 +189,7 @@ fn termination() -> io::Result<impl Future<Output = ()>> {
     #[cfg(windows)]
     let (mut polite, mut keyboard) =
         (tokio::signal::windows::ctrl_close()?, tokio::signal::windows::ctrl_c()?);
-    Ok(async move {
+    Ok(async move || {
         tokio::select! {
             _ = polite.recv() => {}
             _ = keyboard.recv() => {}
@@ -256,19 +197,26 @@ fn termination() -> io::Result<impl Future<Output = ()>> {
     })
 }
 
-/// Runs a server until SIGTERM or Ctrl-C, then shuts it down. `ready` is called once it listens.
+/// Runs a server until it has [drained](Backend::drain), which SIGTERM or Ctrl-C asks for. A second
+/// signal shuts it down at once. `ready` is called once it listens.
 pub fn serve(
     service: impl Into<Service>,
     config: Config,
     ready: impl FnOnce(&Server),
 ) -> Result<(), ServerError> {
     runtime()?.block_on(async {
-        let termination = termination()?;
+        let mut signal = termination()?;
         let mut server = Server::start(service, config)?;
         ready(&server);
+        let backend = server.backend();
+        let signals = async {
+            signal().await;
+            backend.drain();
+            signal().await;
+        };
         tokio::select! {
-            () = termination => Ok(()),
-            _ = &mut server.shard_ended => Err(ServerError::Crashed),
+            () = signals => Ok(()),
+            stopped = server.stopped() => stopped,
         }
     })
 }

@@ -15,6 +15,8 @@ pub trait Game: Clone + Serialize + DeserializeOwned + Send + 'static {
     const NAME: &'static str;
     /// Raise it whenever the same frames would give another state.
     const RULES_VERSION: u32 = 1;
+    /// The oldest rules version whose running matches [`Self::upgrade`] takes over.
+    const UPGRADES_FROM: u32 = Self::RULES_VERSION;
 
     /// A room's settings: a struct whose fields are the game's options, or `()`.
     type Config: Default + Serialize + DeserializeOwned + Send + Sync + 'static;
@@ -34,6 +36,12 @@ pub trait Game: Clone + Serialize + DeserializeOwned + Send + 'static {
 
     /// Advances to the frame's tick.
     fn step(&mut self, frame: &Frame<'_, Self>, out: &mut Outcome<'_, Self>);
+
+    /// The state of a match that was saved under older rules, for these to play on from. `None` sets its
+    /// room aside. The old config's options that no longer exist are dropped, and the seats must stay.
+    fn upgrade(_config: &Self::Config, _old: OldState<'_>) -> Option<Self> {
+        None
+    }
 
     /// Lists what there is to see.
     fn publish(&self, _entities: &mut Entities) {}
@@ -71,6 +79,25 @@ pub trait Game: Clone + Serialize + DeserializeOwned + Send + 'static {
 
     /// Plays one tick as a synthetic player, for load tests, determinism tests and filling seats.
     fn bot(_bot: &mut Bot<'_, Self>) {}
+}
+
+/// A game's state as an earlier version of its rules saved it.
+#[derive(Clone, Copy)]
+pub struct OldState<'a> {
+    pub(crate) version: u32,
+    pub(crate) bytes: &'a [u8],
+}
+
+impl OldState<'_> {
+    /// The [`Game::RULES_VERSION`] that saved it.
+    pub fn version(&self) -> u32 {
+        self.version
+    }
+
+    /// Reads it as a type with the fields, in order, that the game had then.
+    pub fn read<T: DeserializeOwned>(&self) -> Option<T> {
+        crate::keyframe::read(self.bytes).ok()
+    }
 }
 
 /// The shape of a room: its seats, its pace and its entities.

@@ -22,7 +22,7 @@ pub use bot::{Bot, Pilot};
 pub use clock::TickClock;
 pub use diff::Difference;
 pub use fence::fenced;
-pub use game::{Game, Setup};
+pub use game::{Game, OldState, Setup};
 pub use input::{Fields, Input, pack_input};
 pub use keyframe::KeyframeError;
 #[cfg(feature = "physics")]

@@ -17,13 +17,19 @@ const MAX_INPUTS_SEATS: u16 = 8;
 pub struct GameType {
     name: &'static str,
     rules_version: u32,
+    upgrades_from: u32,
     configure: fn(Self, Map<String, Value>) -> Result<Rules, String>,
 }
 
 impl GameType {
     /// The game `G`.
     pub fn of<G: Game>() -> Self {
-        Self { name: G::NAME, rules_version: G::RULES_VERSION, configure: configure::<G> }
+        Self {
+            name: G::NAME,
+            rules_version: G::RULES_VERSION,
+            upgrades_from: G::UPGRADES_FROM,
+            configure: configure::<G>,
+        }
     }
 
     /// [`Game::NAME`].
@@ -34,6 +40,23 @@ impl GameType {
     /// [`Game::RULES_VERSION`].
     pub fn rules_version(&self) -> u32 {
         self.rules_version
+    }
+
+    /// The rules versions whose running matches it can play on.
+    pub fn resumable_versions(&self) -> std::ops::RangeInclusive<u32> {
+        self.upgrades_from..=self.rules_version
+    }
+
+    /// Binds the game to a whole config that an earlier build may have written, less the options that it no longer has.
+    pub fn reconfigure(&self, config: &str) -> Result<Rules, Reason> {
+        self.configure_json(config).or_else(|_| {
+            let (known, mut options) = (
+                Rules::parse_options(self.configure(Map::new())?.config_json())?,
+                Rules::parse_options(config)?,
+            );
+            options.retain(|key, _| known.contains_key(key));
+            self.configure(options)
+        })
     }
 
     /// Binds the game to its default config with `options` laid over it.

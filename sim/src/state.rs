@@ -158,6 +158,7 @@ impl<G: Game> AnyState for State<G> {
 pub(crate) trait AnyConfig: Send + Sync {
     fn create(&self, seed: Seed, room: RoomState) -> Box<dyn AnyState>;
     fn load(&self, bytes: &[u8]) -> Result<Box<dyn AnyState>, KeyframeError>;
+    fn upgrade(&self, version: u32, bytes: &[u8]) -> Option<Box<dyn AnyState>>;
     fn check_command(&self, json: &str) -> Result<(), Reason>;
     fn play(&self, schema: &InputSchema, pilot: &mut Pilot, tick: Tick) -> (PackedInput, Option<Arc<str>>);
 }
@@ -171,6 +172,11 @@ impl<G: Game> AnyConfig for Configured<G> {
 
     fn load(&self, bytes: &[u8]) -> Result<Box<dyn AnyState>, KeyframeError> {
         Ok(Box::new(keyframe::read::<State<G>>(bytes)?))
+    }
+
+    fn upgrade(&self, version: u32, bytes: &[u8]) -> Option<Box<dyn AnyState>> {
+        let (room, bytes) = postcard::take_from_bytes(bytes).ok()?;
+        Some(Box::new(State { room, game: G::upgrade(&self.0, crate::OldState { version, bytes })? }))
     }
 
     fn check_command(&self, json: &str) -> Result<(), Reason> {

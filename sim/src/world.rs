@@ -35,7 +35,20 @@ impl World {
 
     /// Loads what [`Self::keyframe`] saved under the same rules.
     pub fn load(rules: &Rules, keyframe: &[u8]) -> Result<Self, KeyframeError> {
-        let state = rules.config().load(&keyframe::decompress(keyframe, usize::MAX)?)?;
+        Self::resume(rules, rules.game().rules_version(), keyframe)
+    }
+
+    /// The same for a keyframe of any rules version, through [`Game::upgrade`] if that is another.
+    pub fn resume(rules: &Rules, version: u32, keyframe: &[u8]) -> Result<Self, KeyframeError> {
+        let bytes = keyframe::decompress(keyframe, usize::MAX)?;
+        let state = match version == rules.game().rules_version() {
+            true => rules.config().load(&bytes)?,
+            false => rules.config().upgrade(version, &bytes).ok_or_else(|| {
+                KeyframeError(format!(
+                    "is of version {version} of the rules, and the game did not upgrade it"
+                ))
+            })?,
+        };
         if state.room().tick > Tick::MAX || state.room().players.len() != usize::from(rules.schema().seats())
         {
             return Err(KeyframeError(

@@ -41,3 +41,11 @@ pub fn programs(needed: &[(&str, &str)]) -> Result<(), String> {
         .and_then(|()| apt(&[&["install", "-qy", "--no-install-recommends"], &packages[..]].concat()))
         .map_err(|why| format!("{why}; install what Debian calls {}", packages.join(", ")))
 }
+
+/// The cluster's tests start either of these.
+pub fn valkey() -> Result<(), String> {
+    match works(Command::new("valkey-server").arg("--version")) {
+        true => Ok(()),
+        false => programs(&[("redis-server", "redis-server")]),
+    }
+}

@@ -5,6 +5,7 @@ use crate::setup;
 
 pub fn test() -> Result<(), String> {
     setup::c_compiler()?;
+    setup::valkey()?;
     setup::component("rustfmt", "fmt")?;
     setup::component("clippy", "clippy")?;
     finish(&mut cargo("fmt --all --check"))?;

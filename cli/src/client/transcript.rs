@@ -4,22 +4,43 @@ use anyhow::Result;
 use serde::Serialize;
 use serde_json::{Map, Value};
 use tickwire_client_core::{Client, Event, MatchResult, Player, Status};
-use tickwire_sim::{Entities, Reason, Seat, Tick};
+use tickwire_sim::{Code, Entities, Reason, Seat, Tick};
 
 use crate::output;
 
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 enum Line<'a> {
-    Joined { room: Option<&'a str>, seat: Option<Seat>, seats: &'a [Seat], resume: Option<&'a str> },
-    Roster { players: Vec<&'a Player> },
-    State { tick: Tick, entities: Entities },
+    Joined {
+        room: Option<&'a str>,
+        seat: Option<Seat>,
+        seats: &'a [Seat],
+        resume: Option<&'a str>,
+    },
+    Roster {
+        players: Vec<&'a Player>,
+    },
+    State {
+        tick: Tick,
+        entities: Entities,
+    },
     View(Map<String, Value>),
-    Event { tick: Tick, event: Value },
-    Chat { seat: Option<Seat>, name: &'a str, text: &'a str },
+    Event {
+        tick: Tick,
+        event: Value,
+    },
+    Chat {
+        seat: Option<Seat>,
+        name: &'a str,
+        text: &'a str,
+    },
     Result(&'a MatchResult),
     Refused(&'a Reason),
-    Closed(&'a Reason),
+    Closed {
+        #[serde(flatten)]
+        reason: &'a Reason,
+        reconnecting: bool,
+    },
 }
 
 #[derive(Default)]
@@ -33,6 +54,9 @@ impl Transcript {
         while let Some(event) = client.poll_event() {
             match &event {
                 Event::Started => self.shown = None,
+                Event::Reconnecting(reason) if reason.code == Code::SHUTDOWN => {
+                    output::json(&Line::Closed { reason, reconnecting: true })?
+                }
                 Event::Reconnecting(reason) => tracing::warn!(%reason, "reconnecting"),
                 Event::Desync(tick) => {
                     tracing::warn!(%tick, "out of step with the server; fetching its state")
@@ -67,7 +91,7 @@ impl Transcript {
             Event::Chat { seat, name, text } => Line::Chat { seat: *seat, name, text },
             Event::Ended(result) => Line::Result(result),
             Event::Refused(_, reason) => Line::Refused(reason),
-            Event::Closed(reason) => Line::Closed(reason),
+            Event::Closed(reason) => Line::Closed { reason, reconnecting: false },
             _ => return None,
         })
     }

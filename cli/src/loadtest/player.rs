@@ -92,8 +92,9 @@ impl Player {
         self.write(now, scratch, tally);
     }
 
-    pub fn is_closed(&self) -> bool {
-        self.dialer.client().closed().is_some()
+    /// Whether it has lost its connection, be it only for a time.
+    pub fn is_dropped(&self) -> bool {
+        self.dropped
     }
 
     fn write(&mut self, now: Timestamp, scratch: &mut Scratch, tally: &mut Tally) {
@@ -110,7 +111,8 @@ impl Player {
     }
 
     fn send(&mut self, now: Timestamp, packet: &[u8]) {
-        match self.socket.send(packet) {
+        let aimed = self.dialer.take_new_address().map_or(Ok(()), |address| self.socket.connect(address));
+        match aimed.and_then(|()| self.socket.send(packet)) {
             Err(error) if error.kind() != ErrorKind::WouldBlock => {
                 self.dialer.handle_unreachable(now, &error)
             }
@@ -126,6 +128,7 @@ impl Player {
                     tally.attendance.joined += 1;
                     tally.attendance.dialling -= 1;
                 }
+                Event::Reconnecting(reason) if reason.code == tickwire_sim::Code::MOVED => {}
                 Event::Reconnecting(reason) | Event::Closed(reason) => self.count_drop(reason, tally),
                 _ => {}
             }

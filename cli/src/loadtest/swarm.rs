@@ -104,11 +104,11 @@ impl Swarm {
         Ok(())
     }
 
-    /// Runs for `span`, or until no player is left.
+    /// Runs for `span`, or until every player has been dropped.
     pub fn measure(&mut self, span: Duration) -> Result<Measured> {
         let (began, cpu) = (self.now(), ProcessTime::try_now()?);
         self.tally.traffic = Traffic::default();
-        while self.now() - began < span && !self.players.iter().all(Player::is_closed) {
+        while self.now() - began < span && !self.players.iter().all(Player::is_dropped) {
             self.turn()?;
         }
         let traffic = std::mem::take(&mut self.tally.traffic);

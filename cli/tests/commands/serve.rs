@@ -78,6 +78,7 @@ fn sigterm_tells_clients_why_and_exits_cleanly() {
     let logs: Vec<serde_json::Value> =
         exit.stderr.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
     assert!(logs.iter().any(|line| line["level"] == "INFO"), "{exit:?}");
-    assert_eq!(ada.next("closed")["code"], "shutdown");
-    assert_eq!(ada.finish().code, Some(0));
+    let closed = ada.next("closed");
+    assert_eq!((&closed["code"], &closed["reconnecting"]), (&"shutdown".into(), &true.into()));
+    assert_eq!(ada.terminate().code, Some(0));
 }

@@ -1,7 +1,7 @@
 //! What a transport tells a client: connections, datagrams and the messages on the stream.
 
 use tickwire_proto::frame::Span;
-use tickwire_proto::message::{ClientMessage, Joined, MAX_SERVER_MESSAGE, Notice, ServerMessage};
+use tickwire_proto::message::{ClientMessage, Contact, Joined, MAX_SERVER_MESSAGE, Notice, ServerMessage};
 use tickwire_proto::stream::{Inbox, Outbox, greeting};
 use tickwire_proto::{BitReader, ProtocolError, Schema};
 use tickwire_sim::{Code, GameType, Reason, Rules, Seat, Tick, Timestamp};
@@ -11,12 +11,14 @@ use crate::autoplay::Autoplay;
 use crate::play::Play;
 use crate::{Event, Resume, Sample, Start};
 
+const MAX_FALLBACKS: usize = 8;
+
 impl Client {
     /// A connection is open: the first, or one that replaces a lost one.
     pub fn handle_connected(&mut self, now: Timestamp) {
         (self.inbox, self.outbox, self.asked_at, self.join_rtt) =
             (Inbox::default(), Outbox::default(), Some(now), None);
-        (self.play_is_current, self.wait_rtt) = (false, None);
+        (self.play_is_current, self.wait_rtt, self.pinged_at) = (false, None, None);
         self.outbox.stream.extend(greeting());
         let join = Box::new(self.join.clone());
         self.outbox.send(&match self.lists {
@@ -31,6 +33,7 @@ impl Client {
         let (was_connected, was_in_room) = (self.asked_at.take().is_some(), self.join_rtt.take().is_some());
         let unanswered = [Code::TIMEOUT, Code::UNREACHABLE].contains(&reason.code);
         let passing = match self.joined {
+            _ if Contact::from_reason(&reason).is_some() => true,
             Some(_) => {
                 unanswered || [Code::SERVER_FULL, Code::TRY_AGAIN, Code::SHUTDOWN].contains(&reason.code)
             }
@@ -42,7 +45,9 @@ impl Client {
         if may_retry && passing {
             if was_in_room {
                 self.skips_gap = false;
-                self.events.push(Event::Reconnecting(reason));
+                let moved = Contact::from_reason(&reason)
+                    .map(|_| Code::MOVED.because("the room has moved to another server"));
+                self.events.push(Event::Reconnecting(moved.unwrap_or(reason)));
             }
             return true;
         }
@@ -82,6 +87,7 @@ impl Client {
     pub fn handle_stream(&mut self, now: Timestamp, bytes: &[u8]) {
         if self.closed.is_none() {
             self.inbox.push(bytes);
+            (self.heard_at, self.pinged_at) = (now, None);
         }
         if fenced(|| self.read_inbox(now)).is_err() {
             self.fault();
@@ -142,6 +148,10 @@ impl Client {
                 self.events.push(Event::Rooms(rooms));
                 self.leave();
             }
+            ServerMessage::Pong => {}
+            ServerMessage::Fallbacks(contacts) => {
+                self.fallbacks = contacts.into_iter().take(MAX_FALLBACKS).collect()
+            }
             ServerMessage::NoticesMissed => {
                 self.events.push(Event::Missed);
                 let received = self.joined.as_ref().map_or(0, |joined| joined.requests);
@@ -161,6 +171,7 @@ impl Client {
             self.join_rtt = self.wait_rtt.or(Some(now - self.asked_at.unwrap_or(now)));
             self.events.stats.reconnects += u64::from(self.joined.is_some());
             self.roster.clear();
+            self.join.redirects = 0;
             self.last_request = self.last_request.max(joined.requests.min(u64::MAX / 2));
             for waiting in self.unanswered.iter().filter(|waiting| waiting.number > joined.requests) {
                 self.outbox.send(&ClientMessage::Request(waiting.number, waiting.request.clone()));
@@ -184,7 +195,12 @@ impl Client {
     }
 
     fn begin(&mut self, now: Timestamp, start: Start) -> Result<(), ProtocolError> {
-        self.rules = match self.game.map(|game| own_rules(game, &start)).transpose() {
+        self.rules = match self
+            .game
+            .filter(|game| game.rules_version() == start.rules_version)
+            .map(|game| own_rules(game, &start))
+            .transpose()
+        {
             Ok(rules) => rules,
             Err(reason) => {
                 self.events.push(Event::Refused(None, reason.clone()));
@@ -287,5 +303,23 @@ fn own_rules(game: GameType, start: &Start) -> Result<Rules, Reason> {
         Ok(rules)
     } else {
         Err(differ(format!("the client's schema is {ours:016x} and the server's {theirs:016x}")))
+    }
+}
+
+#[cfg(any(test, feature = "quic", all(feature = "web", target_arch = "wasm32")))]
+impl Client {
+    /// Counts a redirect, and returns how many there have been since the client was last in its room.
+    pub(crate) fn note_redirect(&mut self) -> u8 {
+        self.join.redirects = self.join.redirects.saturating_add(1);
+        self.join.redirects
+    }
+
+    pub(crate) fn fallbacks(&self) -> &[Contact] {
+        &self.fallbacks
+    }
+
+    /// When a ping left that is still unanswered, and the round trip.
+    pub(crate) fn open_ping(&self) -> Option<(Timestamp, std::time::Duration)> {
+        self.pinged_at.zip(self.join_rtt).filter(|_| !self.is_flowing())
     }
 }

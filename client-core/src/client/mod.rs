@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use tickwire_proto::Schema;
 use tickwire_proto::input::PackedInput;
-use tickwire_proto::message::Joined;
+use tickwire_proto::message::{ClientMessage, Contact, Joined};
 use tickwire_proto::stream::{Inbox, Outbox};
 #[cfg(not(all(feature = "web", target_arch = "wasm32")))]
 use tickwire_sim::fenced;
@@ -25,6 +25,9 @@ use crate::play::{Play, Tuning};
 #[cfg(all(feature = "web", target_arch = "wasm32"))]
 use crate::web::fenced;
 use crate::{Event, Join, Player, Sample, Scene, Start, Stats};
+
+/// Where no datagrams flow, the client asks for a sign of life after this long.
+const QUIET: Duration = Duration::from_secs(1);
 
 /// One client's side of a room. Does no I/O and reads no clock.
 ///
@@ -46,6 +49,10 @@ pub struct Client {
     wait_rtt: Option<Duration>,
     /// How long the answer took; `None` until this connection is in the room.
     join_rtt: Option<Duration>,
+    /// When the stream last brought anything, and when a ping left that nothing has followed.
+    heard_at: Timestamp,
+    pinged_at: Option<Timestamp>,
+    fallbacks: Vec<Contact>,
     joined: Option<Joined>,
     roster: BTreeMap<Seat, Player>,
     start: Option<Start>,
@@ -76,6 +83,9 @@ impl Client {
             asked_at: None,
             wait_rtt: None,
             join_rtt: None,
+            heard_at: Timestamp::ZERO,
+            pinged_at: None,
+            fallbacks: Vec::new(),
             joined: None,
             roster: BTreeMap::new(),
             start: None,
@@ -169,6 +179,10 @@ impl Client {
         if self.closed.is_some() {
             return;
         }
+        if self.ping_due().is_some_and(|due| due <= now) {
+            self.pinged_at = Some(now);
+            self.outbox.send(&ClientMessage::Ping);
+        }
         let Some(play) = &mut self.play else { return self.autoplay_turn(now) };
         let pilot = self.autoplay.as_mut().map(|autoplay| &mut autoplay.pilot);
         let Ok(commands) = fenced(|| play.advance(now, pilot, &mut self.outbox, &mut self.events)) else {
@@ -184,11 +198,17 @@ impl Client {
 
     /// The latest time at which to call [`Self::advance`], for a client that has no frames to draw.
     pub fn next_wake(&self, now: Timestamp) -> Option<Timestamp> {
-        match &self.play {
-            _ if self.closed.is_some() => None,
+        let own = match &self.play {
+            _ if self.closed.is_some() => return None,
             Some(play) => Some(play.next_wake(now)),
-            None => self.autoplay.as_ref()?.next_wake(),
-        }
+            None => self.autoplay.as_ref().and_then(Autoplay::next_wake),
+        };
+        own.into_iter().chain(self.ping_due()).min()
+    }
+
+    fn ping_due(&self) -> Option<Timestamp> {
+        (self.join_rtt.is_some() && self.pinged_at.is_none() && !self.is_flowing())
+            .then(|| self.heard_at + QUIET)
     }
 
     /// What the transport is to send.

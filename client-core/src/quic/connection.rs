@@ -92,7 +92,12 @@ impl Connection {
     pub fn flush(&mut self) {
         let now = self.now();
         while self.dialer.poll_transmit(now, &mut self.packet) {
-            match self.socket.send(&self.packet) {
+            // A new socket, since the address may be of the other family.
+            let aimed = self
+                .dialer
+                .take_new_address()
+                .map_or(Ok(()), |address| Self::socket_to(address).map(|socket| self.socket = socket));
+            match aimed.and_then(|()| self.socket.send(&self.packet)) {
                 Err(error) if error.kind() != ErrorKind::WouldBlock => {
                     self.dialer.handle_unreachable(now, &error)
                 }

@@ -1,5 +1,6 @@
 //! A client on QUIC packets: it dials, and dials again when the connection is lost. Does no I/O.
 
+use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -25,7 +26,10 @@ struct Line {
 /// A [`Client`] and the QUIC connection that carries it. The caller moves the UDP packets.
 pub struct Dialer {
     client: Client,
+    /// The server that the client was given, and the one that it is dialling.
+    home: Target,
     target: Target,
+    has_moved: bool,
     origin: Origin,
     rng: Option<Rng>,
     line: Option<Line>,
@@ -39,7 +43,9 @@ impl Dialer {
         let origin = Origin(Instant::now());
         Self {
             client,
+            home: target.clone(),
             target,
+            has_moved: false,
             origin,
             rng: None,
             line: None,
@@ -64,13 +70,32 @@ impl Dialer {
         &mut self.client
     }
 
+    /// Where packets go from now on, once after each change: a redirect, or a lost server. Ask before
+    /// sending each packet.
+    pub fn take_new_address(&mut self) -> Option<SocketAddr> {
+        std::mem::take(&mut self.has_moved).then_some(self.target.address)
+    }
+
     fn dial(&mut self, now: Timestamp) {
+        let target =
+            match self.redial.contact().map_or(Ok(self.home.clone()), |contact| self.home.follow(contact)) {
+                Ok(target) => target,
+                Err(why) => {
+                    return self.lose(
+                        now,
+                        Code::UNREACHABLE
+                            .because(format!("the server named another that cannot be dialled: {why}")),
+                    );
+                }
+            };
+        self.has_moved |= target.address != self.target.address;
+        self.target = target;
         let mut config = EndpointConfig::default();
         // A client has its socket to itself, so the server's packets need no connection id.
         config.cid_generator(|| Box::new(RandomConnectionIdGenerator::new(0)));
         let mut endpoint =
             Endpoint::new(Arc::new(config), None, false, self.rng.as_mut().map(|rng| rng.seed().0));
-        let (instant, Target { address, host, config }) = (self.origin.instant(now), &self.target);
+        let (instant, Target { address, host, config, .. }) = (self.origin.instant(now), &self.target);
         match endpoint.connect(instant, config.clone(), *address, host) {
             Ok((handle, connection)) => {
                 let channel = Channel::new(instant, handle, connection);
@@ -94,7 +119,7 @@ impl Dialer {
         }
         let reason =
             Code::UNREACHABLE.because(format!("no server answers at {}: {error}", self.target.address));
-        if self.client.room().is_none() {
+        if self.client.room().is_none() && self.redial.contact().is_none() {
             self.client.handle_disconnected(reason.clone(), false);
         }
         self.lose(now, reason);
@@ -206,6 +231,9 @@ impl Dialer {
                 line.channel.connection.poll_timeout().filter(|_| eager).map(|at| self.origin.timestamp(at));
             [timer, backlog.then(|| now + Channel::FEED_INTERVAL)]
         });
-        line.into_iter().chain([self.redial.next_wake(), self.client.next_wake(now)]).flatten().min()
+        line.into_iter()
+            .chain([self.redial.next_wake(&self.client), self.client.next_wake(now)])
+            .flatten()
+            .min()
     }
 }

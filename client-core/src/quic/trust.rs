@@ -1,6 +1,6 @@
 //! Where a server is, and how it proves that it is the right one.
 
-use std::net::SocketAddr;
+use std::net::{SocketAddr, ToSocketAddrs};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -10,6 +10,7 @@ use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, Server
 use rustls::crypto::{CryptoProvider, verify_tls13_signature};
 use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::{DigitallySignedStruct, Error, SignatureScheme};
+use tickwire_proto::message::Contact;
 use tickwire_proto::quic::{ALPN, KeyPin, crypto_provider, transport_config};
 
 const IDLE_TIMEOUT: Duration = Duration::from_secs(10);
@@ -33,6 +34,7 @@ pub struct Target {
     pub(super) address: SocketAddr,
     pub(super) host: String,
     pub(super) config: ClientConfig,
+    trust: Trust,
 }
 
 impl Target {
@@ -57,7 +59,19 @@ impl Target {
         // A game that draws 30 frames a second reads two snapshots at once, and more after a hitch.
         transport.keep_alive_interval(Some(HEARTBEAT)).datagram_receive_buffer_size(Some(64 << 10));
         config.transport_config(Arc::new(transport));
-        Ok(Self { address, host: host.to_owned(), config })
+        Ok(Self { address, host: host.to_owned(), config, trust })
+    }
+
+    /// The shard that this server, or one that it has named, sends a client to. A host's name is looked up.
+    pub(super) fn follow(&self, contact: &Contact) -> Result<Self, String> {
+        let Some(host) = &contact.host else {
+            return Ok(Self { address: (self.address.ip(), contact.port).into(), ..self.clone() });
+        };
+        let found = (host.as_str(), contact.port).to_socket_addrs().map_err(|error| error.to_string())?;
+        let address =
+            found.min_by_key(|found| found.is_ipv6() != self.address.is_ipv6()).ok_or("it has no address")?;
+        let pin = contact.pin.as_deref().map(str::parse).transpose()?;
+        Self::new(address, host, pin.map_or(self.trust, Trust::Pin)).map_err(|error| error.to_string())
     }
 
     /// The server's address.

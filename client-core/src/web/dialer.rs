@@ -27,8 +27,6 @@ const STALL: Duration = Duration::from_millis(500);
 const SLEEP: Duration = Duration::from_secs(3);
 /// After one this long, the server may have given up a line that carries too little to show it.
 const LONG_SLEEP: Duration = Duration::from_secs(10);
-/// A server answers every request. A page cannot see its pings, so between turns only this shows a dead link.
-const NO_ANSWER: Duration = Duration::from_secs(6);
 
 /// What a connection has cost so far.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -57,6 +55,8 @@ pub(super) struct Dialer {
     /// The transport of the last line that opened.
     pub transport: Option<Transport>,
     pub fallback_reason: Option<String>,
+    /// The server that the client was given, and the one that it is dialling.
+    home: Target,
     target: Target,
     only: Option<Transport>,
     report: Rc<dyn Fn(LineId, Incoming)>,
@@ -71,8 +71,6 @@ pub(super) struct Dialer {
     up: SimulatedLink<Packet>,
     /// A line's end travels too, behind its last packets.
     down: SimulatedLink<Result<Packet, Reason>>,
-    /// When the oldest request left that nothing has followed.
-    asked_at: Option<Timestamp>,
     /// When the dialer last ran, by both clocks.
     awake_at: (Timestamp, Duration),
     /// One stall is excused between packets. A hidden page's slow timers would otherwise excuse everything.
@@ -93,6 +91,7 @@ impl Dialer {
             usage: Usage::default(),
             transport: None,
             fallback_reason: None,
+            home: target.clone(),
             target,
             only,
             report,
@@ -104,7 +103,6 @@ impl Dialer {
             obstacle: None,
             up: SimulatedLink::new(seed),
             down: SimulatedLink::new(!seed),
-            asked_at: None,
             awake_at: (Timestamp::ZERO, wall_clock),
             excused: false,
         }
@@ -130,11 +128,13 @@ impl Dialer {
             self.client.skip_missed_events();
         } else if pause > STALL && !std::mem::replace(&mut self.excused, true) {
             self.redial.excuse(now - then);
-            self.websocket_at.iter_mut().chain(&mut self.asked_at).for_each(|at| *at += now - then);
+            self.websocket_at.iter_mut().for_each(|at| *at += now - then);
         }
     }
 
     fn begin_attempt(&mut self, now: Timestamp) {
+        self.target =
+            self.redial.contact().map_or_else(|| self.home.clone(), |contact| self.home.follow(contact));
         self.obstacle = webtransport::missing().filter(|_| self.only.is_none()).map(str::to_owned);
         if self.obstacle.is_some() || self.only == Some(Transport::WebSocket) {
             return self.dial(now, Transport::WebSocket);
@@ -167,7 +167,7 @@ impl Dialer {
 
     /// Drops the lines as away: the seats are to be held, not given up.
     fn hang_up(&mut self) {
-        (self.racing, self.open, self.websocket_at, self.asked_at) = Default::default();
+        (self.racing, self.open, self.websocket_at) = Default::default();
         self.up.drain().for_each(drop);
         self.down.drain().for_each(drop);
     }
@@ -231,7 +231,7 @@ impl Dialer {
     pub fn advance(&mut self, now: Timestamp) {
         while let Some(arrival) = self.down.receive(now) {
             self.redial.heard(now);
-            (self.excused, self.asked_at) = (false, None);
+            self.excused = false;
             match arrival {
                 Ok(Packet::Datagram(bytes)) => self.client.handle_datagram(now, &bytes),
                 Ok(Packet::Stream(bytes)) => {
@@ -247,9 +247,6 @@ impl Dialer {
                 self.lose(now, self.unreachable(why.unwrap_or("check the address and the network")));
             }
             Some(Overdue::Silent(reason)) => self.lose(now, reason),
-            None if self.client.is_in_room() && self.asked_at.is_some_and(|at| now - at > NO_ANSWER) => {
-                self.lose(now, Code::TIMEOUT.because("the server does not answer"));
-            }
             None => {}
         }
         if self.redial.should_dial(now, &mut self.client, browser::random) {
@@ -267,7 +264,6 @@ impl Dialer {
         if let Some(Dialled { line, .. }) = &self.open {
             let outbox = self.client.outbox();
             if !outbox.stream.is_empty() {
-                self.asked_at.get_or_insert(now);
                 self.up.send(now, Packet::Stream(std::mem::take(&mut outbox.stream).into()), false);
             }
             outbox.datagrams.drain(..).for_each(|bytes| self.up.send(now, Packet::Datagram(bytes), true));
@@ -290,7 +286,7 @@ impl Dialer {
     pub fn next_wake(&self, now: Timestamp) -> Option<Timestamp> {
         let arrivals = [self.up.next_arrival(), self.down.next_arrival()];
         let client = self.client.next_wake(now).filter(|_| self.open.is_some());
-        let wakes = [client, self.redial.next_wake(), self.websocket_at, Some(now + HEARTBEAT)];
+        let wakes = [client, self.redial.next_wake(&self.client), self.websocket_at, Some(now + HEARTBEAT)];
         wakes.into_iter().chain(arrivals).flatten().min().filter(|_| self.client.closed().is_none())
     }
 }

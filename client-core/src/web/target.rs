@@ -3,6 +3,7 @@
 use js_sys::Promise;
 use js_sys::futures::JsFuture;
 use serde::Deserialize;
+use tickwire_proto::message::Contact;
 use wasm_bindgen::prelude::*;
 use web_sys::{AbortSignal, RequestInit, Response, Url};
 
@@ -46,9 +47,9 @@ pub(super) struct Endpoint {
     pub certificate_hash: Option<Vec<u8>>,
 }
 
-/// A server's URL, which ends in a slash.
+/// A server's URL, which ends in a slash, and one of its shards.
 #[derive(Clone)]
-pub(super) struct Target(Url);
+pub(super) struct Target(Url, u16);
 
 impl Target {
     pub fn new(text: &str) -> Result<Self, ConnectError> {
@@ -59,7 +60,17 @@ impl Target {
         let url = url.ok().filter(|url| ["http:", "https:"].contains(&url.protocol().as_str()));
         let url = url.ok_or_else(|| ConnectError::Url(text.to_owned()))?;
         url.set_pathname(&format!("{}/", url.pathname().trim_end_matches('/')));
-        Ok(Self(url))
+        Ok(Self(url, 0))
+    }
+
+    /// The shard that this server, or one that it has named, sends a client to.
+    pub fn follow(&self, contact: &Contact) -> Self {
+        let other = contact.url.as_deref().and_then(|url| Self::new(url).ok());
+        Self(other.unwrap_or_else(|| self.clone()).0, contact.shard)
+    }
+
+    fn query(&self) -> String {
+        if self.1 == 0 { String::new() } else { format!("?shard={}", self.1) }
     }
 
     pub fn base(&self) -> String {
@@ -67,7 +78,7 @@ impl Target {
     }
 
     pub fn websocket(&self) -> String {
-        self.base().replacen("http", "ws", 1) + "play"
+        self.base().replacen("http", "ws", 1) + "play" + &self.query()
     }
 
     /// Asks the server each time, since its certificate changes every few days and at a restart.
@@ -101,8 +112,9 @@ impl Target {
     async fn about(&self, cancel: &AbortSignal) -> Result<String, JsValue> {
         let init = RequestInit::new();
         init.set_signal(Some(cancel));
-        let response: Response =
-            JsFuture::from(fetch(&(self.base() + "api/server"), &init)).await?.unchecked_into();
+        let response: Response = JsFuture::from(fetch(&(self.base() + "api/server" + &self.query()), &init))
+            .await?
+            .unchecked_into();
         if !response.ok() {
             return Err(format!("HTTP status {}", response.status()).into());
         }

@@ -6,12 +6,14 @@ mod rooms;
 use std::time::Duration;
 
 use axum::extract::State;
-use axum::http::header;
+use axum::http::{StatusCode, header};
 use axum::response::IntoResponse;
-use axum::routing::get;
+use axum::routing::{get, post};
 use axum::{Router, middleware};
 use metrics_exporter_prometheus::PrometheusHandle;
+use tickwire_proto::Code;
 
+use crate::archive::Trouble;
 use crate::http::{Failure, patiently};
 use crate::{Backend, Password};
 
@@ -23,6 +25,7 @@ pub(crate) struct Admin {
     pub backend: Backend,
     pub metrics: PrometheusHandle,
     pub token: Option<Password>,
+    pub disk: Trouble,
 }
 
 impl Admin {
@@ -36,18 +39,28 @@ impl Admin {
         });
         let routes = Router::new()
             .route("/metrics", get(render_metrics).with_state(self.metrics))
+            .route("/drain", post(drain).with_state(self.backend.clone()))
             .merge(rooms::routes(self.backend.clone()))
             .layer(middleware::from_fn_with_state(self.token, guard::guard))
-            // Load balancers can seldom send a token, and this tells nothing.
-            .route("/healthz", get(health).with_state(self.backend));
+            // Load balancers can seldom send a token, and this tells nothing of the players.
+            .route("/healthz", get(health).with_state((self.backend, self.disk)));
         if let Err(error) = axum::serve(listener, routes).await {
             tracing::error!(%error, "the admin port failed");
         }
     }
 }
 
-async fn health(State(backend): State<Backend>) -> Result<&'static str, Failure> {
-    patiently(backend.shard.ask(|_, _| Ok("ok\n"))).await
+async fn health(State((backend, disk)): State<(Backend, Trouble)>) -> Result<&'static str, Failure> {
+    let mut ailment = disk.get();
+    for shard in backend.shards.iter() {
+        ailment = patiently(shard.ask(|host, _| Ok(host.ailment()))).await?.or(ailment);
+    }
+    ailment.map_or(Ok("ok\n"), |why| Err(Code::TRY_AGAIN.because(why).into()))
+}
+
+async fn drain(State(backend): State<Backend>) -> (StatusCode, &'static str) {
+    backend.drain();
+    (StatusCode::ACCEPTED, "draining\n")
 }
 
 async fn render_metrics(State(metrics): State<PrometheusHandle>) -> impl IntoResponse {

@@ -2,9 +2,10 @@
 
 use axum::body::Bytes;
 use axum::extract::{Path, State};
-use axum::http::StatusCode;
+use axum::http::{HeaderValue, StatusCode, Uri, header};
+use axum::response::Response;
 use axum::routing::{get, post};
-use axum::{Json, Router};
+use axum::{Json, Router, middleware};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -22,7 +23,18 @@ pub(super) fn routes(backend: Backend) -> Router {
         .route("/rooms/{game}/{room}", get(show).delete(close))
         .route("/rooms/{game}/{room}/kick", post(kick))
         .route("/rooms/{game}/{room}/command", post(command))
+        .layer(middleware::map_response(complete_location))
         .with_state(backend)
+}
+
+/// A failure names the node that has the room; the path there is the same.
+async fn complete_location(uri: Uri, mut response: Response) -> Response {
+    if let Some(location) = response.headers_mut().get_mut(header::LOCATION)
+        && let Ok(whole) = HeaderValue::from_bytes(&[location.as_bytes(), uri.path().as_bytes()].concat())
+    {
+        *location = whole;
+    }
+    response
 }
 
 /// Takes JSON under any content type, since `curl -d` sends another.

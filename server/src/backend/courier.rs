@@ -12,6 +12,7 @@ use tokio::sync::{Notify, Semaphore};
 use tokio::task::JoinHandle;
 
 use super::{Hooks, MatchReport};
+use crate::archive::Settled;
 use crate::data::write_whole;
 
 /// More results than this wait on the disk alone.
@@ -44,6 +45,7 @@ impl Postbox {
 pub(crate) struct Courier {
     pub postbox: Postbox,
     pub hooks: Hooks,
+    pub settled: Settled,
     pub waiting: Gauge,
     pub failures: Counter,
 }
@@ -84,10 +86,19 @@ impl Courier {
         let _turn = turns.acquire().await;
         let json = match fs::read(path) {
             // The operator has given up on it.
-            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {
+                path.file_stem()
+                    .and_then(|key| key.to_str())
+                    .into_iter()
+                    .for_each(|key| self.settled.add(MatchReport::store_key(key)));
+                return Ok(());
+            }
             read => read.map_err(|error| error.to_string())?,
         };
-        self.hooks.deliver(serde_json::from_slice(&json).map_err(|error| error.to_string())?).await?;
+        let report: MatchReport = serde_json::from_slice(&json).map_err(|error| error.to_string())?;
+        let key = MatchReport::store_key(&report.key);
+        self.hooks.deliver(report).await?;
+        self.settled.add(key);
         fs::remove_file(path).map_err(|error| error.to_string())
     }
 }

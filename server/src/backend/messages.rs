@@ -152,6 +152,13 @@ pub struct MatchReport {
     pub file: PathBuf,
 }
 
+impl MatchReport {
+    /// The key under which the store has the result with this idempotency key.
+    pub(crate) fn store_key(key: &str) -> u64 {
+        xxhash_rust::xxh3::xxh3_64(key.as_bytes())
+    }
+}
+
 /// Someone who played in a match.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]

@@ -5,8 +5,12 @@ mod hooks;
 mod messages;
 mod webhook;
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use serde_json::Value;
-use tickwire_proto::{Code, Reason, Seat};
+use tickwire_proto::message::Listing;
+use tickwire_proto::{Code, Reason, Seat, Timestamp};
 use tokio::sync::oneshot;
 
 pub(crate) use self::courier::{Courier, Postbox};
@@ -14,36 +18,96 @@ pub use self::hooks::Hooks;
 pub use self::messages::{
     Applicant, CreatedRoom, MatchReport, Participant, Reservation, ReservedSeat, RoomPlan, Welcome,
 };
-use crate::RoomInfo;
+use crate::keeper::Errand;
 use crate::shard::Remote;
+use crate::{Host, RoomInfo};
 
 /// A running server's rooms, for the program that embeds it. Its futures run on any executor.
+///
+/// In a cluster it reaches this node's rooms. A call about another node's fails with `moved`, and a
+/// message that ends with that node's admin URL.
 #[derive(Clone)]
 pub struct Backend {
-    pub(crate) shard: Remote,
+    pub(crate) shards: Arc<[Remote]>,
+    pub(crate) has_directory: bool,
+    /// Counts the rooms that it has opened, to give each shard its turn.
+    pub(crate) opened: Arc<AtomicUsize>,
 }
 
 impl Backend {
-    /// Every room.
+    /// Fails if a room's name is with another shard. With `claim`, it is otherwise this shard's from now on.
+    async fn check_owner(&self, shard: &Remote, name: String, claim: bool) -> Result<(), Reason> {
+        if !self.has_directory {
+            return Ok(());
+        }
+        match shard.consult(|reply| Errand::Owner { name, claim, reply }).await? {
+            None => Ok(()),
+            Some(_) if claim => Err(Code::ROOM_EXISTS.because("there is already a room with that code")),
+            Some(owner) => Err(Code::MOVED
+                .because(format!("the room is on the node whose admin API is at {}", owner.admin_url))),
+        }
+    }
+
+    /// Runs `job` on the shard that has a room.
+    async fn in_room<T: Send + 'static>(
+        &self,
+        game: &str,
+        room: &str,
+        job: impl FnOnce(&mut Host, Timestamp, &str, &str) -> Result<T, Reason> + Send + 'static,
+    ) -> Result<T, Reason> {
+        let (address, mut found) = (Arc::new((game.to_owned(), room.to_owned())), None);
+        for shard in self.shards.iter() {
+            let address = address.clone();
+            match shard.ask(move |host, _| host.whereabouts(&address.0, &address.1)).await? {
+                (_, true) => found = Some(Ok(shard)),
+                (name, false) => found = found.or(Some(Err(name))),
+            }
+        }
+        if let Some(Err(name)) = found.clone() {
+            self.check_owner(&self.shards[0], name, false).await?;
+        }
+        let shard = found.and_then(Result::ok).unwrap_or(&self.shards[0]);
+        shard.ask(move |host, now| job(host, now, &address.0, &address.1)).await
+    }
+
+    /// Every room of this node.
     pub async fn rooms(&self) -> Result<Vec<RoomInfo>, Reason> {
-        self.shard.ask(|host, _| Ok(host.rooms().collect())).await
+        let mut rooms = Vec::new();
+        for shard in self.shards.iter() {
+            rooms.extend(shard.ask(|host, _| Ok(host.rooms().collect::<Vec<_>>())).await?);
+        }
+        Ok(rooms)
     }
 
     /// One room.
     pub async fn room(&self, game: &str, room: &str) -> Result<RoomInfo, Reason> {
-        let (game, room) = (game.to_owned(), room.to_owned());
-        self.shard.ask(move |host, _| host.room(&game, &room)).await
+        self.in_room(game, room, |host, _, game, room| host.room(game, room)).await
     }
 
     /// Opens a room, and holds seats in it for players who are on their way.
-    pub async fn create_room(&self, plan: RoomPlan) -> Result<CreatedRoom, Reason> {
-        self.shard.ask(move |host, now| host.create_room(now, plan)).await
+    pub async fn create_room(&self, mut plan: RoomPlan) -> Result<CreatedRoom, Reason> {
+        let shard = &self.shards[self.opened.fetch_add(1, Ordering::Relaxed) % self.shards.len()];
+        let naming = move |host: &mut Host, _| {
+            let name = host.name_plan(&mut plan)?;
+            Ok((plan, name))
+        };
+        let (plan, name) = shard.ask(naming).await?;
+        self.check_owner(shard, name, true).await?;
+        let (reply, saved) = oneshot::channel();
+        let created = shard.ask(move |host, now| {
+            let game = plan.game.clone();
+            let created = host.create_room(now, plan)?;
+            host.once_saved(&game, &created.room, move |outcome| drop(reply.send(outcome))).map(|()| created)
+        });
+        let created = created.await?;
+        saved.await.unwrap_or_else(|_| Err(closed())).map(|()| created)
     }
 
     /// Ends a room and its match, and tells its clients `message`.
     pub async fn close_room(&self, game: &str, room: &str, message: &str) -> Result<(), Reason> {
-        let (game, room, message) = (game.to_owned(), room.to_owned(), message.to_owned());
-        self.shard.ask(move |host, now| host.close_room(now, &game, &room, &message)).await
+        let message = message.to_owned();
+        self.in_room(game, room, move |host, now, game, room| host.close_room(now, game, room, &message))
+            .await
     }
 
     /// Removes the player or the spectators with this name, and tells them `message`. Returns the seat
@@ -55,16 +119,42 @@ impl Backend {
         name: &str,
         message: &str,
     ) -> Result<Option<Seat>, Reason> {
-        let [game, room, name, message] = [game, room, name, message].map(str::to_owned);
-        self.shard.ask(move |host, now| host.kick(now, &game, &room, &name, &message)).await
+        let [name, message] = [name, message].map(str::to_owned);
+        self.in_room(game, room, move |host, now, game, room| host.kick(now, game, room, &name, &message))
+            .await
     }
 
     /// Plays one of the game's commands, from no seat. Resolves once the game has taken or refused it.
     pub async fn command(&self, game: &str, room: &str, command: &Value) -> Result<(), Reason> {
-        let (game, room, json) = (game.to_owned(), room.to_owned(), command.to_string());
-        let (reply, replied) = oneshot::channel();
+        let (json, (reply, replied)) = (command.to_string(), oneshot::channel());
         let reply = move |outcome| drop(reply.send(outcome));
-        self.shard.ask(move |host, now| host.command(now, &game, &room, &json, reply)).await?;
-        replied.await.unwrap_or_else(|_| Err(Code::ROOM_CLOSED.because("the room closed before it answered")))
+        self.in_room(game, room, move |host, now, game, room| host.command(now, game, room, &json, reply))
+            .await?;
+        replied.await.unwrap_or_else(|_| Err(closed()))
     }
+
+    /// Starts to stop the server without ending a match. In a cluster, each room moves to a node that
+    /// can resume it, or else plays to its end. With no other node, the rooms are saved for the next start.
+    pub fn drain(&self) {
+        self.shards.iter().for_each(Remote::drain);
+    }
+
+    /// A game's public rooms, on every node.
+    pub(crate) async fn listing(
+        &self,
+        game: String,
+        token: Option<String>,
+    ) -> Result<Arc<[Listing]>, Reason> {
+        let shard = &self.shards[0];
+        let game = shard.ask(move |host, now| host.may_list(now, &game, token.as_deref())).await?;
+        let others = match self.has_directory {
+            true => shard.consult(|reply| Errand::List(game.name(), reply)).await?,
+            false => Vec::new(),
+        };
+        shard.ask(move |host, _| Ok(host.merge_listing(game, others))).await
+    }
+}
+
+fn closed() -> Reason {
+    Code::ROOM_CLOSED.because("the room closed or moved before it answered")
 }

@@ -4,14 +4,14 @@ mod values;
 
 use std::collections::BTreeMap;
 use std::net::{Ipv4Addr, SocketAddr};
-use std::num::NonZeroU32;
+use std::num::{NonZeroU8, NonZeroU32};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use tickwire_sim::{Games, nearest_key};
 
-pub use self::values::{Password, Seconds, Url};
+pub use self::values::{HostPort, Password, RedisUrl, Seconds, Url};
 use crate::auth::Auth;
 use crate::{Origin, Subnet};
 
@@ -46,6 +46,10 @@ sections! {
     Config {
         /// The address for players: UDP for QUIC and WebTransport, TCP for the page and WebSocket.
         listen: SocketAddr = (Ipv4Addr::LOCALHOST, 4433).into(),
+        /// Where clients reach `listen`, if not there: behind NAT, or when it names no one address.
+        advertise: Option<HostPort> = None,
+        /// The number of shards. Each is a thread with its own rooms, and the next UDP port up from `listen`.
+        threads: NonZeroU8 = NonZeroU8::MIN,
         /// The TCP address for health, metrics and the backend's API.
         admin: SocketAddr = (Ipv4Addr::LOCALHOST, 9433).into(),
         /// What callers of the admin port must show. It may be left out only on loopback.
@@ -54,6 +58,8 @@ sections! {
         data: PathBuf = "tickwire-data".into(),
         /// The certificate.
         tls: TlsConfig = TlsConfig::default(),
+        /// Sharing rooms with other servers.
+        cluster: ClusterConfig = ClusterConfig::default(),
         /// What browsers get.
         web: WebConfig = WebConfig::default(),
         /// Who may join.
@@ -78,12 +84,28 @@ sections! {
         key: Option<PathBuf> = None,
     }
 
+    /// Sharing rooms with other servers.
+    ClusterConfig {
+        /// The Valkey or Redis that holds the cluster's rooms. Without it they are kept in the data folder.
+        redis: Option<RedisUrl> = None,
+        /// What its keys start with, so that several clusters can share one Valkey.
+        name: String = "tickwire".to_owned(),
+        /// How long a node may be silent before the others take its rooms. Give every node the same.
+        lease_seconds: Seconds = Seconds(Duration::from_millis(2500)),
+        /// How long a draining node plays the rooms that no other can take.
+        drain_seconds: Seconds = seconds(1800),
+    }
+
     /// What browsers get.
     WebConfig {
+        /// In a cluster, this node's own URL, if it is not its advertised address.
+        url: Option<Url> = None,
         /// The origins of other pages that may use the server, beside its own.
         origins: Vec<Origin> = Vec::new(),
         /// The reverse proxies whose `X-Forwarded-For` and `X-Forwarded-Host` are believed.
         proxies: Vec<Subnet> = Vec::new(),
+        /// The least time for which a browser's seat is held. A browser may end the connection of a hidden tab.
+        grace_seconds: Seconds = seconds(90),
         /// Whether to offer WebTransport. Without it browsers use WebSocket at once.
         webtransport: bool = true,
         /// The UDP port at which browsers reach the server, if it is not that of the page's URL.
@@ -133,6 +155,8 @@ sections! {
         batch_ticks: bool = true,
         /// How far a room catches up after a stall. Beyond that it gives up the lost time.
         catch_up_seconds: Seconds = Seconds(Duration::from_millis(250)),
+        /// The time between a real-time room's checkpoints. Recovery simulates the time since the last.
+        checkpoint_seconds: Seconds = seconds(2),
         /// The time between checksums of the whole state.
         checksum_seconds: Seconds = Seconds(Duration::from_millis(500)),
     }
@@ -269,6 +293,14 @@ impl Config {
         let BackendConfig { join_url, result_url, secret, .. } = &self.backend;
         let faults = [
             (
+                self.cluster.redis.is_some() && self.advertise.is_none() && self.listen.ip().is_unspecified(),
+                "in a cluster, other nodes must know where to send this one's clients; set advertise or --advertise HOST:PORT",
+            ),
+            (
+                self.cluster.lease_seconds.0 < Duration::from_millis(500),
+                "[cluster] lease_seconds: use 0.5 or more",
+            ),
+            (
                 self.tls.cert.is_some() != self.tls.key.is_some(),
                 "a certificate and its key go together: give both, or neither",
             ),
@@ -305,6 +337,11 @@ impl Config {
             }
         }
         Ok(())
+    }
+
+    /// Whether a room can be on another shard than the one that a client dials.
+    pub(crate) fn has_directory(&self) -> bool {
+        self.cluster.redis.is_some() || self.threads.get() > 1
     }
 
     /// Every setting, as TOML.

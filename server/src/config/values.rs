@@ -56,27 +56,6 @@ impl FromStr for Password {
     }
 }
 
-impl TryFrom<String> for Password {
-    type Error = String;
-
-    fn try_from(text: String) -> Result<Self, String> {
-        text.parse()
-    }
-}
-
-/// What stands in is too short to be read back as a secret.
-impl Serialize for Password {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str("(hidden)")
-    }
-}
-
-impl fmt::Debug for Password {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("Password(..)")
-    }
-}
-
 /// An `http` or `https` URL.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "String")]
@@ -100,10 +79,89 @@ impl FromStr for Url {
     }
 }
 
-impl TryFrom<String> for Url {
-    type Error = String;
+/// A `redis://` or `rediss://` URL. It may hold a password, so it is never printed.
+#[derive(Clone, PartialEq, Eq, Deserialize)]
+#[serde(try_from = "String")]
+pub struct RedisUrl(String);
 
-    fn try_from(text: String) -> Result<Self, String> {
-        text.parse()
+impl RedisUrl {
+    pub(crate) fn expose(&self) -> &str {
+        &self.0
     }
 }
+
+impl FromStr for RedisUrl {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match redis::IntoConnectionInfo::into_connection_info(text.trim()) {
+            Ok(_) => Ok(Self(text.trim().to_owned())),
+            Err(_) => {
+                Err("it is not a URL such as redis://:PASSWORD@HOST:6379, or rediss://… for TLS".to_owned())
+            }
+        }
+    }
+}
+
+/// `HOST:PORT`, where the host is a name or an IP address.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String")]
+pub struct HostPort(String);
+
+impl HostPort {
+    pub(crate) fn parts(&self) -> (String, u16) {
+        let (host, port) = self.0.rsplit_once(':').unwrap_or_default();
+        (host.trim_matches(['[', ']']).to_owned(), port.parse().unwrap_or_default())
+    }
+}
+
+impl FromStr for HostPort {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text.trim().parse::<axum::http::uri::Authority>() {
+            Ok(found)
+                if found.port_u16() > Some(0)
+                    && (1..=253).contains(&found.host().len())
+                    && !text.contains('@') =>
+            {
+                Ok(Self(found.to_string()))
+            }
+            _ => Err(format!("{text:?} is not HOST:PORT")),
+        }
+    }
+}
+
+/// Lets serde read each type through its `FromStr`.
+macro_rules! from_text {
+    ($($name:ty),*) => {$(
+        impl TryFrom<String> for $name {
+            type Error = String;
+
+            fn try_from(text: String) -> Result<Self, String> {
+                text.parse()
+            }
+        }
+    )*};
+}
+
+from_text!(Password, Url, RedisUrl, HostPort, crate::Origin, crate::Subnet);
+
+/// What stands in for a secret cannot be read back as one.
+macro_rules! hidden {
+    ($($name:ty),*) => {$(
+        impl Serialize for $name {
+            fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                serializer.serialize_str("(hidden)")
+            }
+        }
+
+        impl fmt::Debug for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("(hidden)")
+            }
+        }
+    )*};
+}
+
+hidden!(Password, RedisUrl);

@@ -6,11 +6,12 @@ use tickwire_proto::{Code, Reason};
 use tickwire_sim::{GameType, Rules, fenced};
 
 use super::Host;
+use super::routing::{Errand, Sought};
 use super::screening::{Request, Vetted};
 use crate::context::PeerId;
 use crate::gate::holder;
 use crate::names::Name;
-use crate::room::{Charter, Entrant};
+use crate::room::{Charter, Entrant, code_name, queue_name};
 
 /// Without the letters and digits that are mistaken for each other.
 const CODE_ALPHABET: &[u8] = b"ABCDEFGHJKMNPQRSTUVWXYZ23456789";
@@ -19,17 +20,28 @@ pub(super) fn game_fault() -> Reason {
     Code::GAME_FAULT.because("the game failed on the server")
 }
 
+fn check_version(game: GameType, join: &Join) -> Result<(), Reason> {
+    let (name, own) = (game.name(), game.rules_version());
+    join.rules_version.filter(|&version| version != own).map_or(Ok(()), |version| {
+        Err(Code::VERSION_MISMATCH.because(format!(
+            "the client has version {version} of the rules of {name} and the server version {own}"
+        )))
+    })
+}
+
 impl Host {
     pub(super) fn join(&mut self, peer: PeerId, join: Box<Join>) -> Result<(), Reason> {
         let game = self.games.get(&join.game)?;
-        if let Some(version) = join.rules_version.filter(|&version| version != game.rules_version()) {
-            let (name, own) = (game.name(), game.rules_version());
-            return Err(Code::VERSION_MISMATCH.because(format!(
-                "the client has version {version} of the rules of {name} and the server version {own}"
-            )));
-        }
         if let Some(resume) = &join.resume {
-            return self.resume(peer, game, resume, join.rules_version.is_some());
+            let (room, _) = self.open_token(resume)?;
+            return match self.routing.is_some() && self.rooms.by_id(room).is_none() {
+                true => self.look_up(peer, Sought::Room(room), Errand::Resume(game, join)),
+                false => self.resume(peer, game, &join),
+            };
+        }
+        // In a cluster, another node may have the client's version.
+        if self.routing.is_none() {
+            check_version(game, &join)?;
         }
         if self.repeat(peer, &join) {
             return Ok(());
@@ -51,7 +63,38 @@ impl Host {
     }
 
     /// Lets in someone whom the token and the backend have no objection to.
-    pub(super) fn enter(&mut self, peer: PeerId, join: &Join, vetted: Vetted) -> Result<(), Reason> {
+    pub(super) fn enter(&mut self, peer: PeerId, join: Box<Join>, vetted: Vetted) -> Result<(), Reason> {
+        let game = vetted.game;
+        let (sought, fresh) = match &vetted.code {
+            _ if self.routing.is_none() => return self.enter_here(peer, &join, vetted, None),
+            Some(code) if self.rooms.by_code(game.name(), &code.key).is_none() => {
+                (Sought::Code { name: code_name(game.name(), code), may_open: !join.spectate }, None)
+            }
+            None if !join.spectate => {
+                let (rules, sync) = self.asked_rules(game, &join)?;
+                if check_version(game, &join).is_ok()
+                    && self.waiting_room(&join, &rules, sync, &vetted.entrant).is_some()
+                {
+                    return self.enter_here(peer, &join, vetted, None);
+                }
+                let (code, queue) =
+                    (self.unused_code(game), (!join.private).then(|| queue_name(&rules, sync)));
+                (Sought::Fresh { name: code_name(game.name(), &code), queue }, Some(code))
+            }
+            _ => return self.enter_here(peer, &join, vetted, None),
+        };
+        self.look_up(peer, sought, Errand::Enter(join, vetted, fresh))
+    }
+
+    /// `fresh` is the code for a new room, if the join names none and the directory has been asked.
+    pub(super) fn enter_here(
+        &mut self,
+        peer: PeerId,
+        join: &Join,
+        vetted: Vetted,
+        fresh: Option<Name>,
+    ) -> Result<(), Reason> {
+        check_version(vetted.game, join)?;
         if self.repeat(peer, join) {
             return Ok(());
         }
@@ -64,8 +107,9 @@ impl Host {
                 });
                 return Err(Code::NO_SUCH_ROOM.because(what));
             }
-            None => self.find_or_open(peer, game, code, join, &entrant)?,
+            None => self.find_or_open(peer, game, code, fresh, join, &entrant)?,
         };
+        self.cx.check_store(&self.rooms.get(room).charter().rules)?;
         let id = self.rooms.get_mut(room).id();
         let member = self
             .rooms
@@ -75,20 +119,23 @@ impl Host {
         Ok(())
     }
 
-    fn resume(
-        &mut self,
-        peer: PeerId,
-        game: GameType,
-        resume: &Resume,
-        has_rules: bool,
-    ) -> Result<(), Reason> {
-        let (room, member) = self
-            .cx
+    fn open_token(&self, resume: &Resume) -> Result<(u64, u64), Reason> {
+        self.cx
             .resume
             .open(&resume.token)
-            .ok_or(Code::UNAUTHORIZED.because("the resume token is not one of this server's"))?;
-        let room =
-            self.rooms.by_id(room).ok_or(Code::RESUME_FAILED.because("the room has closed; join again"))?;
+            .ok_or(Code::UNAUTHORIZED.because("the resume token is not one of this server's"))
+    }
+
+    /// A client of other rules than the room now has keeps its seat, and follows by the schema.
+    pub(super) fn resume(&mut self, peer: PeerId, game: GameType, join: &Join) -> Result<(), Reason> {
+        let Some(resume) = &join.resume else { return Ok(()) };
+        let ((room, member), has_rules) =
+            (self.open_token(resume)?, join.rules_version == Some(game.rules_version()));
+        let room = self.rooms.by_id(room).ok_or_else(|| match self.cx.draining {
+            true => Code::TRY_AGAIN.because("the room is moving to another server; try again"),
+            false => Code::RESUME_FAILED
+                .because(self.set_aside.get(&room).map_or("the room has closed; join again", String::as_str)),
+        })?;
         let (played, _) = self.rooms.get_mut(room).address();
         if played != game.name() {
             return Err(Code::RESUME_FAILED.because(format!("the resume token is for a room of {played}")));
@@ -125,14 +172,7 @@ impl Host {
         Ok((rules, sync))
     }
 
-    fn find_or_open(
-        &mut self,
-        peer: PeerId,
-        game: GameType,
-        code: Option<Name>,
-        join: &Join,
-        entrant: &Entrant,
-    ) -> Result<usize, Reason> {
+    fn asked_rules(&self, game: GameType, join: &Join) -> Result<(Rules, Option<SyncMode>), Reason> {
         let options = self.client_options(game, join)?;
         let (asks_for_seats, limit) = (options.contains_key("seats"), self.cx.config.limits.seats);
         let (rules, sync) = self.rules_for(game, options, join.sync)?;
@@ -141,14 +181,36 @@ impl Host {
                 Code::BAD_REQUEST.because(format!("a client may ask for a room of up to {limit} seats"))
             );
         }
+        Ok((rules, sync))
+    }
+
+    fn waiting_room(
+        &self,
+        join: &Join,
+        rules: &Rules,
+        sync: Option<SyncMode>,
+        entrant: &Entrant,
+    ) -> Option<usize> {
+        self.rooms
+            .quick_match(|room| !join.private && room.plays(rules, sync) && !room.has_player(&entrant.name))
+    }
+
+    fn find_or_open(
+        &mut self,
+        peer: PeerId,
+        game: GameType,
+        code: Option<Name>,
+        fresh: Option<Name>,
+        join: &Join,
+        entrant: &Entrant,
+    ) -> Result<usize, Reason> {
+        let (rules, sync) = self.asked_rules(game, join)?;
         let quick_match = code.is_none() && !join.private;
-        if quick_match
-            && let Some(room) =
-                self.rooms.quick_match(|room| room.plays(&rules, sync) && !room.has_player(&entrant.name))
-        {
+        if quick_match && let Some(room) = self.waiting_room(join, &rules, sync, entrant) {
             return Ok(room);
         }
-        let code = code.unwrap_or_else(|| self.unused_code(game));
+        let fresh = fresh.filter(|fresh| self.rooms.by_code(game.name(), &fresh.key).is_none());
+        let code = code.or(fresh).unwrap_or_else(|| self.unused_code(game));
         let charter = Charter { code, rules, sync, quick_match, private: join.private, locked: false };
         let opener = holder(self.cx.peers[peer.0].address);
         self.rooms.open(&mut self.cx, charter, opener)

@@ -5,37 +5,71 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use tickwire_proto::message::Listing;
+use tickwire_proto::message::{Listing, ServerMessage};
 use tickwire_proto::{Reason, Timestamp};
+use tickwire_sim::GameType;
 
 use super::Host;
+use super::routing::{Errand, Sought};
+use crate::context::PeerId;
 
 /// However many ask, the rooms are gone through once in this time for each game.
-const FRESH: Duration = Duration::from_millis(500);
+pub(crate) const LISTING_AGE: Duration = Duration::from_millis(500);
 const MAX_LISTED: usize = 200;
 
 #[derive(Default)]
 pub(super) struct Listings(HashMap<&'static str, (Timestamp, Arc<[Listing]>)>);
 
+/// Those with a free seat first, and of those the fullest.
+pub(crate) fn shortlist(rooms: impl IntoIterator<Item = Listing>) -> Vec<Listing> {
+    let mut rooms: Vec<_> = rooms.into_iter().collect();
+    rooms.sort_by_key(|room| Reverse((room.open, room.players)));
+    rooms.truncate(MAX_LISTED);
+    rooms
+}
+
 impl Host {
-    /// A game's public rooms: those with a free seat first, and of those the fullest. Where joining
-    /// needs a token, so does this.
-    pub fn list_rooms(
+    /// The game whose rooms are asked for. Where joining needs a token, so does that.
+    pub(crate) fn may_list(
         &mut self,
         now: Timestamp,
         game: &str,
         token: Option<&str>,
-    ) -> Result<Arc<[Listing]>, Reason> {
+    ) -> Result<GameType, Reason> {
         self.cx.now = now;
         let game = self.games.get(game)?;
-        self.claims(game, token)?;
-        if let Some((_, rooms)) = self.listings.0.get(game.name()).filter(|(made, _)| now - *made < FRESH) {
-            return Ok(rooms.clone());
+        self.claims(game, token).map(|_| game)
+    }
+
+    pub(crate) fn own_listing(&mut self, game: GameType) -> Arc<[Listing]> {
+        let now = self.cx.now;
+        if let Some((_, rooms)) =
+            self.listings.0.get(game.name()).filter(|(made, _)| now - *made < LISTING_AGE)
+        {
+            return rooms.clone();
         }
-        let mut rooms: Vec<_> = self.rooms.listed(game.name()).collect();
-        rooms.sort_by_key(|room| Reverse((room.open, room.players)));
-        let rooms: Arc<[_]> = rooms.into_iter().take(MAX_LISTED).collect();
+        let rooms: Arc<[_]> = shortlist(self.rooms.listed(game.name())).into();
         self.listings.0.insert(game.name(), (now, rooms.clone()));
-        Ok(rooms)
+        rooms
+    }
+
+    pub(crate) fn merge_listing(&mut self, game: GameType, others: Vec<Listing>) -> Arc<[Listing]> {
+        let own = self.own_listing(game);
+        if others.is_empty() { own } else { shortlist(own.iter().cloned().chain(others)).into() }
+    }
+
+    pub(super) fn send_listing(
+        &mut self,
+        peer: PeerId,
+        game: &str,
+        token: Option<&str>,
+    ) -> Result<(), Reason> {
+        let game = self.may_list(self.cx.now, game, token)?;
+        if self.routing.is_some() {
+            return self.look_up(peer, Sought::List, Errand::List(game));
+        }
+        let rooms = self.own_listing(game);
+        self.cx.send(peer, &ServerMessage::Rooms(rooms));
+        Ok(())
     }
 }

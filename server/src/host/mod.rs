@@ -1,10 +1,12 @@
 //! Rooms and their clients, without I/O: bytes and the time go in, bytes and records come out.
 
 mod attempts;
+mod custody;
 mod join;
 mod listing;
 mod orders;
 mod rooms;
+mod routing;
 mod screening;
 
 use std::collections::{BTreeSet, HashMap, VecDeque};
@@ -14,11 +16,16 @@ use std::time::Duration;
 use tickwire_proto::message::{ClientMessage, ServerMessage};
 use tickwire_proto::stream::{Outbox, check_version};
 use tickwire_proto::{Code, Reason, Tick, Timestamp};
+use tickwire_sim::log::Ending;
 use tickwire_sim::{Games, Rng, Seed};
 
 use self::attempts::Attempts;
+pub(crate) use self::custody::unsaved;
 use self::listing::Listings;
+pub(crate) use self::listing::{LISTING_AGE, shortlist};
 use self::rooms::Rooms;
+use self::routing::Routing;
+pub(crate) use self::routing::{Location, Lookup, MAX_LOOKUPS, Sought};
 use self::screening::Pending;
 pub use self::screening::Ticket;
 use crate::auth::Auth;
@@ -42,6 +49,10 @@ pub struct Host {
     rooms: Rooms,
     attempts: Attempts,
     listings: Listings,
+    /// `None` if every room is here.
+    routing: Option<Routing>,
+    /// Without a directory: what the players of rooms that could not be resumed are told.
+    set_aside: HashMap<u64, String>,
     auth: Option<Auth>,
     /// Whether the backend decides on joins.
     screens: bool,
@@ -67,6 +78,9 @@ impl Host {
             peers: Default::default(),
             ready: Vec::new(),
             records: Vec::new(),
+            saving: None,
+            draining: false,
+            fallbacks: Vec::new(),
             matches_begun: 0,
             stall_reports: Default::default(),
             first_tick: Tick(0),
@@ -79,6 +93,8 @@ impl Host {
             rooms: Rooms::default(),
             attempts: Attempts::default(),
             listings: Listings::default(),
+            routing: None,
+            set_aside: HashMap::new(),
             auth,
             screens: false,
             questions: 0,
@@ -114,9 +130,12 @@ impl Host {
         let id = PeerId(self.cx.peers.insert(Peer {
             place: Place::Door,
             address: address.to_canonical(),
+            grace: self.cx.config.rooms.grace_seconds.0,
             join_by,
             inbox,
             outbox,
+            withheld: VecDeque::new(),
+            withheld_bytes: 0,
             messages,
             patience,
             paced: false,
@@ -125,6 +144,11 @@ impl Host {
         self.waiting.insert((join_by, id));
         self.cx.metrics.connections.increment(1);
         id
+    }
+
+    pub(crate) fn note_browser(&mut self, id: PeerId) {
+        let grace = &mut self.cx.peers[id.0].grace;
+        *grace = self.cx.config.web.grace_seconds.0.max(*grace);
     }
 
     /// A connection has ended, from either side. Its seats are held if it may come back.
@@ -136,12 +160,15 @@ impl Host {
         if self.pending.remove(&id).is_some() {
             self.applicants.retain(|(ticket, _)| ticket.peer != id);
         }
+        self.routing.iter_mut().for_each(|routing| drop(routing.errands.remove(&id)));
         if peer.ready {
             self.cx.ready.retain(|&ready| ready != id);
         }
         if let Place::Room { room, member } = peer.place {
             let may_return = [Code::TIMEOUT, Code::TRANSPORT].contains(&reason.code);
-            self.rooms.visit(room, &mut self.cx, |room, cx| room.disconnect(cx, member, may_return));
+            self.rooms.visit(room, &mut self.cx, |room, cx| {
+                room.disconnect(cx, member, may_return.then_some(peer.grace))
+            });
         }
     }
 
@@ -207,6 +234,7 @@ impl Host {
                 peer.place = Place::Lobby;
                 return check_version(version).map(|()| true);
             }
+            Place::Leaving => max_len = max_len.max(MAX_UPLOAD),
             Place::Room { room, member } if self.rooms.get_mut(room).simulates(member) => {
                 max_len = max_len.max(MAX_UPLOAD)
             }
@@ -221,9 +249,11 @@ impl Host {
             }
             (ClientMessage::ListRooms { game, token }, Place::Lobby) => {
                 self.cx.peers[id.0].place = Place::Hall;
-                let rooms = self.list_rooms(self.cx.now, &game, token.as_deref())?;
-                self.cx.send(id, &ServerMessage::Rooms(rooms));
+                self.send_listing(id, &game, token.as_deref())?;
             }
+            (ClientMessage::Ping, _) if within_rate => self.cx.send(id, &ServerMessage::Pong),
+            // The client sends its requests again to the room's next server.
+            (ClientMessage::Ping, _) | (_, Place::Leaving) => {}
             (ClientMessage::Request(number, request), Place::Room { room, member }) => {
                 let guest = self.rooms.visit(room, &mut self.cx, |room, cx| {
                     room.handle_request(cx, member, number, request, within_rate)
@@ -254,7 +284,7 @@ impl Host {
             self.waiting.remove(&(deadline, id));
             let limit = self.cx.config.limits.join_seconds.0;
             match self.cx.peers[id.0].place {
-                Place::Room { .. } => {}
+                Place::Room { .. } | Place::Leaving => {}
                 _ if self.pending.contains_key(&id) => self.cx.refuse(
                     id,
                     Code::TRY_AGAIN
@@ -268,7 +298,7 @@ impl Host {
             return Some(0);
         }
         let room = self.rooms.next_wake().filter(|(due, _)| *due <= now)?.1;
-        Some(self.rooms.visit(room, &mut self.cx, |room, cx| room.advance(cx)).unwrap_or(0))
+        Some(self.rooms.visit_quietly(room, &mut self.cx, |room, cx| room.advance(cx)).unwrap_or(0))
     }
 
     /// When [`Self::advance`] next has something to do.
@@ -312,8 +342,15 @@ impl Host {
     pub fn shut_down(&mut self, now: Timestamp) {
         self.cx.now = now;
         let reason = Code::SHUTDOWN.because("the server is stopping");
-        self.rooms.close_all(&mut self.cx, &reason);
-        for id in self.cx.peers.iter().map(|(index, _)| PeerId(index)).collect::<Vec<_>>() {
+        self.cx.draining = true;
+        for index in self.rooms.indices() {
+            match self.cx.saving {
+                Some(_) => self.rooms.suspend(index, &mut self.cx, None, &reason),
+                None => self.rooms.close(index, &mut self.cx, &reason, Ending::Shutdown),
+            }
+        }
+        let staying = self.cx.peers.iter().filter(|(_, peer)| peer.place != Place::Leaving);
+        for id in staying.map(|(index, _)| PeerId(index)).collect::<Vec<_>>() {
             self.cx.close(id, reason.clone());
         }
     }

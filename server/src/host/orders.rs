@@ -7,7 +7,7 @@ use tickwire_sim::log::Ending;
 use super::Host;
 use super::join::game_fault;
 use crate::names::Name;
-use crate::room::{Charter, Entrant};
+use crate::room::{Charter, Entrant, code_name};
 use crate::{CreatedRoom, RoomInfo, RoomPlan};
 
 impl Host {
@@ -16,6 +16,36 @@ impl Host {
         self.rooms
             .by_code(game, &code.key)
             .ok_or_else(|| Code::NO_SUCH_ROOM.because(format!("there is no {game} room {:?}", code.text)))
+    }
+
+    /// A room's name in the directory, and whether it is here.
+    pub(crate) fn whereabouts(&self, game: &str, room: &str) -> Result<(String, bool), Reason> {
+        Ok((code_name(self.games.get(game)?.name(), &self.code(room)?), self.find(game, room).is_ok()))
+    }
+
+    /// Gives a plan a code if it has none, and returns its name in the directory.
+    pub(crate) fn name_plan(&mut self, plan: &mut RoomPlan) -> Result<String, Reason> {
+        let game = self.games.get(&plan.game)?;
+        let room = plan.room.get_or_insert_with(|| self.unused_code(game).text.to_string());
+        Ok(code_name(game.name(), &self.code(room)?))
+    }
+
+    /// Calls `reply` once a room is saved as it is now, or at once if the disk fails and the room plays on regardless.
+    pub(crate) fn once_saved(
+        &mut self,
+        game: &str,
+        room: &str,
+        reply: impl FnOnce(Result<(), Reason>) + Send + 'static,
+    ) -> Result<(), Reason> {
+        let id = self.rooms.get(self.find(game, room)?).id();
+        match self.cx.saving.as_mut().filter(|saving| saving.failure.is_none()) {
+            Some(saving) => {
+                saving.replies.push_back((saving.batch, id, Box::new(reply), Ok(())));
+                saving.durable = true;
+            }
+            None => reply(Ok(())),
+        }
+        Ok(())
     }
 
     /// Every room.
@@ -112,6 +142,7 @@ impl Host {
     ) -> Result<(), Reason> {
         self.cx.now = now;
         let index = self.find(game, room)?;
+        self.cx.check_store(&self.rooms.get(index).charter().rules)?;
         self.rooms
             .visit(index, &mut self.cx, |room, _| room.order(json, Box::new(reply)))
             .ok_or_else(game_fault)?

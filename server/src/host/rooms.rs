@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::net::IpAddr;
+use std::time::Duration;
 
 use slab::Slab;
 use tickwire_proto::message::Listing;
@@ -9,8 +10,13 @@ use tickwire_proto::{Code, Reason, Timestamp};
 use tickwire_sim::fenced;
 use tickwire_sim::log::Ending;
 
+use crate::Record;
 use crate::context::Context;
-use crate::room::{Charter, Room};
+use crate::room::{Charter, Recovered, Room};
+use crate::store::{Change, OwnerId};
+
+/// For this long after a room is resumed, the witness is told whenever its code runs.
+const PROBATION: Duration = Duration::from_secs(30);
 
 struct Open {
     room: Box<Room>,
@@ -21,6 +27,7 @@ struct Open {
     has_room: bool,
     /// The address whose share of the rooms it takes.
     opener: Option<IpAddr>,
+    watched_until: Timestamp,
 }
 
 #[derive(Default)]
@@ -33,11 +40,17 @@ pub(super) struct Rooms {
     /// The quick-match rooms that have a seat free, longest waiting first.
     queue: BTreeMap<u64, usize>,
     tickets: u64,
+    pub witness: Option<Box<dyn FnMut(Option<u64>) + Send>>,
 }
 
 impl Rooms {
     pub fn get(&self, index: usize) -> &Room {
         &self.open[index].room
+    }
+
+    /// For calls that run no game code and change nothing that is saved, or about when the room is due.
+    pub fn get_mut(&mut self, index: usize) -> &mut Room {
+        &mut self.open[index].room
     }
 
     /// A game's public rooms. Runs none of the game's code.
@@ -53,9 +66,8 @@ impl Rooms {
         self.open.iter().map(|(_, open)| &*open.room)
     }
 
-    /// For calls that run no game code and change nothing about when the room is due.
-    pub fn get_mut(&mut self, index: usize) -> &mut Room {
-        &mut self.open[index].room
+    pub fn indices(&self) -> Vec<usize> {
+        self.open.iter().map(|(index, _)| index).collect()
     }
 
     pub fn by_code(&self, game: &'static str, key: &str) -> Option<usize> {
@@ -70,6 +82,16 @@ impl Rooms {
         self.queue.values().copied().find(|&index| suits(&self.open[index].room))
     }
 
+    /// The names of the queues in which the rooms that have waited longest are.
+    pub fn queues(&self) -> Vec<String> {
+        let charters = self.queue.values().take(64).map(|&index| self.open[index].room.charter());
+        charters
+            .map(|charter| crate::room::queue_name(&charter.rules, charter.sync))
+            .collect::<BTreeSet<_>>()
+            .into_iter()
+            .collect()
+    }
+
     pub fn next_wake(&self) -> Option<(Timestamp, usize)> {
         self.timers.first().copied()
     }
@@ -82,6 +104,12 @@ impl Rooms {
         opener: Option<IpAddr>,
     ) -> Result<usize, Reason> {
         let (in_all, each) = (cx.config.limits.rooms, cx.config.limits.rooms_per_address);
+        cx.check_store(&charter.rules)?;
+        if cx.draining {
+            return Err(
+                Code::TRY_AGAIN.because("this server is stopping, and opens no more rooms; try again")
+            );
+        }
         if self.open.len() >= in_all.get() as usize {
             return Err(Code::SERVER_FULL
                 .because(format!("the server has its limit of {in_all} rooms; try again later")));
@@ -94,42 +122,96 @@ impl Rooms {
             }
             *opened += 1;
         }
-        let index = self.open.vacant_key();
-        let room = Box::new(Room::new(index, cx.rng.below(u64::MAX), charter));
-        self.by_code.insert(room.address(), index);
-        self.by_id.insert(room.id(), index);
-        cx.metrics.rooms.increment(1);
-        Ok(self.open.insert(Open { room, due: None, queued: None, has_room: false, opener }))
+        let room = Room::new(self.open.vacant_key(), 1 + cx.rng.below(u64::MAX), charter);
+        Ok(self.insert(cx, room, opener, Timestamp::ZERO))
     }
 
-    /// Runs `work` on a room, then reschedules the room, or closes it if it is empty or its game has
-    /// failed. `None` means that the game panicked.
-    pub fn visit<T>(
+    /// The same for a room that is in play already, whatever the limits.
+    pub fn resume(&mut self, cx: &mut Context, recovered: Recovered) -> usize {
+        let room = Room::resume(self.open.vacant_key(), cx, recovered);
+        cx.metrics.resumed.increment(1);
+        self.insert(cx, room, None, cx.now + PROBATION)
+    }
+
+    fn insert(
+        &mut self,
+        cx: &Context,
+        room: Room,
+        opener: Option<IpAddr>,
+        watched_until: Timestamp,
+    ) -> usize {
+        self.by_code.insert(room.address(), self.open.vacant_key());
+        self.by_id.insert(room.id(), self.open.vacant_key());
+        cx.metrics.rooms.increment(1);
+        self.open.insert(Open {
+            room: Box::new(room),
+            due: None,
+            queued: None,
+            has_room: false,
+            opener,
+            watched_until,
+        })
+    }
+
+    /// Runs `work`, which may run the game's code. If the game fails, closes the room and returns `None`.
+    fn guard<T>(
         &mut self,
         index: usize,
         cx: &mut Context,
         work: impl FnOnce(&mut Room, &mut Context) -> T,
     ) -> Option<T> {
         let open = &mut self.open[index];
-        let outcome = fenced(|| (work(&mut open.room, cx), open.room.next_wake(cx), open.room.has_room()));
-        let fault = outcome.as_ref().err().cloned().or_else(|| open.room.take_fault());
+        let mut witness = self.witness.as_mut().filter(|_| cx.now < open.watched_until);
+        witness.iter_mut().for_each(|witness| witness(Some(open.room.id())));
+        let outcome = fenced(|| work(&mut open.room, cx));
+        witness.iter_mut().for_each(|witness| witness(None));
+        cx.saving.iter_mut().for_each(|saving| saving.withholding = false);
+        let fault = match (outcome, open.room.take_fault()) {
+            (Ok(result), None) => return Some(result),
+            (Err(fault), _) | (_, Some(fault)) => fault,
+        };
+        tracing::error!(room = ?open.room.charter().code.text, fault = ?fault, "a game failed, and its room is closed");
+        cx.metrics.game_faults.increment(1);
+        let reason = Code::GAME_FAULT.because("the game failed on the server, and this room is closed");
+        self.close(index, cx, &reason, Ending::Fault(fault));
+        None
+    }
+
+    /// Runs `work` on a room, then reschedules the room, or closes it if it is empty or its game has
+    /// failed. `None` means the last.
+    pub fn visit<T>(
+        &mut self,
+        index: usize,
+        cx: &mut Context,
+        work: impl FnOnce(&mut Room, &mut Context) -> T,
+    ) -> Option<T> {
+        self.open[index].room.saver.state_changed = true;
+        self.visit_quietly(index, cx, work)
+    }
+
+    /// The same for work that says so itself if it changes more than the world.
+    pub fn visit_quietly<T>(
+        &mut self,
+        index: usize,
+        cx: &mut Context,
+        work: impl FnOnce(&mut Room, &mut Context) -> T,
+    ) -> Option<T> {
+        let room = &self.open[index].room;
+        if let Some(saving) = &mut cx.saving {
+            saving.withholding = room.charter().sync.is_none();
+            saving.durable |= saving.withholding;
+            saving.dirty.insert(room.id());
+        }
         let (result, due, has_room) =
-            outcome.map_or((None, None, false), |(result, due, has_room)| (Some(result), due, has_room));
-        if let Some(fault) = fault {
-            tracing::error!(room = ?open.room.info().room, fault = ?fault, "a game failed, and its room is closed");
-            cx.metrics.game_faults.increment(1);
-            self.close(
-                index,
-                cx,
-                &Code::GAME_FAULT.because("the game failed on the server, and this room is closed"),
-                Ending::Fault(fault),
-            );
-        } else if open.room.is_deserted() {
+            self.guard(index, cx, |room, cx| (work(room, cx), room.next_wake(cx), room.has_room()))?;
+        let room = &self.open[index].room;
+        cx.saving.iter_mut().for_each(|saving| saving.has_newcomer |= room.saver.has_newcomer);
+        if room.is_deserted() {
             self.close(index, cx, &Code::ROOM_CLOSED.because("everyone has left"), Ending::Abandoned);
         } else {
             self.schedule(index, due, has_room);
         }
-        result
+        Some(result)
     }
 
     fn schedule(&mut self, index: usize, due: Option<Timestamp>, has_room: bool) {
@@ -151,7 +233,20 @@ impl Rooms {
         }
     }
 
-    pub fn close(&mut self, index: usize, cx: &mut Context, reason: &Reason, ending: Ending) {
+    /// Queues the room's next write. Says whether the room has survived that.
+    pub fn save(&mut self, index: usize, cx: &mut Context) -> bool {
+        let write = self.guard(index, cx, Room::save);
+        write.zip(cx.saving.as_mut()).map(|(write, saving)| saving.writes.push(write)).is_some()
+    }
+
+    /// Makes the room's next write a checkpoint.
+    pub fn save_anew(&mut self, index: usize, cx: &mut Context) {
+        let room = &mut self.open[index].room;
+        room.saver.start_over();
+        cx.saving.iter_mut().for_each(|saving| saving.dirty.extend([room.id()]));
+    }
+
+    fn remove(&mut self, index: usize, cx: &mut Context) -> Box<Room> {
         self.schedule(index, None, false);
         let Open { room, opener, .. } = self.open.remove(index);
         if let Some(opener) = opener
@@ -162,12 +257,54 @@ impl Rooms {
         self.by_code.remove(&room.address());
         self.by_id.remove(&room.id());
         cx.metrics.rooms.decrement(1);
-        room.close(cx, reason, ending);
+        room
     }
 
-    pub fn close_all(&mut self, cx: &mut Context, reason: &Reason) {
-        for index in self.open.iter().map(|(index, _)| index).collect::<Vec<_>>() {
-            self.close(index, cx, reason, Ending::Shutdown);
+    /// Ends a room for good.
+    pub fn close(&mut self, index: usize, cx: &mut Context, reason: &Reason, ending: Ending) {
+        let room = self.remove(index, cx);
+        if let Some(saving) = cx.saving.as_mut().filter(|_| room.saver.is_stored) {
+            saving.writes.push(room.write(Change::Remove(None)));
+        }
+        room.peers().for_each(|peer| cx.dismiss(peer, reason.clone()));
+        room.end(cx, reason, ending);
+    }
+
+    /// Saves a room as it is now, for `heir` or for whoever comes next. Its clients are sent to an heir
+    /// only once the heir has it.
+    pub fn suspend(&mut self, index: usize, cx: &mut Context, heir: Option<OwnerId>, reason: &Reason) {
+        self.open[index].room.saver.start_over();
+        if !self.save(index, cx) {
+            return;
+        }
+        let room = self.remove(index, cx);
+        if let Some(saving) = &mut cx.saving {
+            saving.writes.extend(heir.map(|heir| room.write(Change::Offer(heir))));
+            saving.durable = true;
+        }
+        for peer in room.peers() {
+            if heir.is_some() {
+                cx.dismiss_once_saved(peer, reason.clone())
+            } else {
+                cx.dismiss(peer, reason.clone())
+            }
+        }
+        room.end(cx, reason, if heir.is_some() { Ending::Continued } else { Ending::Shutdown });
+    }
+
+    /// Drops a room that is now another's, with all that it has done since it was last saved.
+    pub fn forfeit(&mut self, index: usize, cx: &mut Context) {
+        let room = self.remove(index, cx);
+        tracing::warn!(room = ?room.charter().code.text, "another server has taken over a room");
+        cx.metrics.superseded.increment(1);
+        room.peers().for_each(|peer| {
+            cx.dismiss(peer, Code::TRY_AGAIN.because("the room has moved to another server"))
+        });
+        cx.records.retain(|record| record.room() != room.id());
+        cx.records.push(Record::Superseded(room.id()));
+        if let Some(saving) = &mut cx.saving {
+            saving.writes.retain(|write| write.key != room.id());
+            saving.replies.retain(|(_, id, ..)| *id != room.id());
         }
     }
 }

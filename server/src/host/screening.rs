@@ -16,7 +16,7 @@ use crate::{Applicant, Welcome};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Ticket {
     pub(super) peer: PeerId,
-    number: u64,
+    pub(super) number: u64,
 }
 
 /// What someone asks for, as far as it is well-formed and their token allows it.
@@ -170,7 +170,7 @@ impl Host {
             return Ok(());
         };
         match (request, asker.place) {
-            (Request::Join(join), _) => self.enter(peer, &join, vetted?)?,
+            (Request::Join(join), _) => self.enter(peer, join, vetted?)?,
             (Request::Seat(number, _), Place::Room { room, member }) => {
                 let entrant = vetted.map(|vetted| vetted.entrant);
                 self.rooms

@@ -129,17 +129,13 @@ impl QuicHost {
             .max_concurrent_bidi_streams(VarInt::from_u32(2))
             .max_concurrent_uni_streams(VarInt::from_u32(3))
             .keep_alive_interval(Some(host.config().rooms.idle_seconds.0 * 2 / 5));
-        let origins = Origins { configured: host.config().web.origins.clone(), ..Origins::default() };
+        let origins = Origins::new(host.config().web.origins.clone(), host.config().listen.port());
         let mut server = ServerConfig::with_crypto(Arc::new(crypto));
         server.transport_config(Arc::new(transport)).incoming_buffer_size(door::BUFFER);
 
         // With lasting keys, a restarted server can tell its old clients at once that it has forgotten them.
         let mut config = EndpointConfig::new(Arc::new(secret.derive("stateless resets")));
-        let id_key = ring::hmac::sign(&secret.derive("connection ids"), &[])
-            .as_ref()
-            .iter()
-            .take(8)
-            .fold(0, |key, &byte| key << 8 | u64::from(byte));
+        let id_key = secret.number("connection ids");
         config
             .cid_generator(move || Box::new(HashedConnectionIdGenerator::from_key(id_key)))
             .min_reset_interval(Duration::from_micros(200));
@@ -245,6 +241,7 @@ impl QuicHost {
                     session.browser = session.speaks_http().then(|| WebTransport::open(&mut session.channel));
                     let peer = *session.peer.insert(self.host.handle_connected(now, session.address));
                     route(&mut self.handles, peer, Some(handle));
+                    session.browser.iter().for_each(|_| self.host.note_browser(peer));
                 }
                 (Incoming::Connected, _) => session.close(now, self.origin, &stopping()),
                 (Incoming::Streams, _) => {
@@ -394,6 +391,7 @@ impl QuicHost {
         }
         let peer = self.host_mut().handle_connected(now, address);
         route(&mut self.handles, peer, None);
+        self.host.note_browser(peer);
         Ok(peer)
     }
 

@@ -45,7 +45,7 @@ impl Room {
                 Err(error) => vec![format!("unknown: {error}")],
             },
         };
-        let file = format!("{:016x}-{}", self.id, self.matches);
+        let file = crate::MatchId { room: self.id, number: self.matches }.to_string();
         tracing::warn!(room = ?self.charter.code.text, player = ?member.name.text, tick = confirmed.0, file, ?fields, "a client desynced; the server's values come first");
     }
 }

@@ -2,11 +2,12 @@
 
 use std::num::NonZeroU64;
 
+use serde::{Deserialize, Serialize};
 use tickwire_proto::Tick;
 use tickwire_proto::frame::{Entry, Frame, Span};
 use tickwire_proto::snapshot::Table;
 use tickwire_sim::World;
-use tickwire_sim::log::{Block, Ending, Header, TrackRecorder};
+use tickwire_sim::log::{Block, Ending, Header, TrackRecorder, Writer};
 
 use crate::context::Context;
 use crate::{MatchReport, Seconds};
@@ -15,7 +16,7 @@ use crate::{MatchReport, Seconds};
 const TURNS_PER_KEYFRAME: u64 = 256;
 
 /// Which match a [`Record`] belongs to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct MatchId {
     /// The number that the server gave the room.
     pub room: u64,
@@ -34,7 +35,48 @@ pub enum Record {
     /// A client reported a desync: the current part is worth keeping.
     Keep(MatchId),
     /// What to tell the backend once the log's last block is safe.
-    Report(MatchId, Box<MatchReport>),
+    Report(Box<Closing>),
+    /// Another server has taken over the room with this number. Its log ends where it was last saved.
+    Superseded(u64),
+}
+
+impl Record {
+    pub(crate) fn room(&self) -> u64 {
+        match self {
+            Self::Begin(id, _) | Self::Block(id, _) | Self::Keep(id) => id.room,
+            Self::Report(closing) => closing.id.room,
+            Self::Superseded(room) => *room,
+        }
+    }
+}
+
+/// A result, with all that another server needs to file and deliver it. It is a stored format.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Closing {
+    pub(crate) id: MatchId,
+    /// A match file of the last state alone, and the number of that part.
+    pub(crate) file: Vec<u8>,
+    pub(crate) part: u32,
+    /// The report, as JSON.
+    report: String,
+}
+
+impl Closing {
+    /// What the backend is told, but for the file's name.
+    pub fn report(&self) -> Option<MatchReport> {
+        serde_json::from_str(&self.report).ok()
+    }
+
+    pub(crate) fn key(&self) -> u64 {
+        MatchReport::store_key(&self.id.to_string())
+    }
+}
+
+/// The idempotency key of the match's result.
+impl std::fmt::Display for MatchId {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{:016x}-{}", self.room, self.number)
+    }
 }
 
 pub(super) struct Journal {
@@ -52,11 +94,20 @@ pub(super) fn ticks(world: &World, time: Seconds) -> u64 {
     NonZeroU64::new(world.rules().schema().tick_rate().ticks_in(time.0)).map_or(1, u64::from)
 }
 
+fn view(world: &World) -> Block {
+    Block::Track(world.tick(), world.view(None).to_string().into_bytes())
+}
+
 impl Journal {
     pub fn begin(cx: &mut Context, header: Header, world: &World) -> Self {
+        Self::resume(cx, header, vec![Block::keyframe(world)], world)
+    }
+
+    /// Begins with blocks that lead to `world`.
+    pub fn resume(cx: &mut Context, header: Header, blocks: Vec<Block>, world: &World) -> Self {
         let id = MatchId { room: header.room_id, number: header.match_number };
-        cx.records
-            .extend([Record::Begin(id, Box::new(header.clone())), Record::Block(id, Block::keyframe(world))]);
+        cx.records.push(Record::Begin(id, Box::new(header.clone())));
+        cx.records.extend(blocks.into_iter().map(|block| Record::Block(id, block)));
         Self {
             id,
             header,
@@ -100,10 +151,7 @@ impl Journal {
             ),
         };
         if self.header.turn_based {
-            cx.records.push(Record::Block(
-                self.id,
-                Block::Track(world.tick(), world.view(None).to_string().into_bytes()),
-            ));
+            cx.records.push(Record::Block(self.id, view(world)));
         }
         if self.steps >= part_steps && world.result().is_none() {
             let next = Header { part: self.header.part + 1, ..self.header.clone() };
@@ -133,8 +181,26 @@ impl Journal {
         cx.records.push(Record::Keep(self.id));
     }
 
-    pub fn report(&self, cx: &mut Context, report: MatchReport) {
-        cx.records.push(Record::Report(self.id, Box::new(report)));
+    pub fn part(&self) -> u32 {
+        self.header.part
+    }
+
+    /// For a world that has its result.
+    pub fn closing(&self, world: &World, report: MatchReport) -> Closing {
+        let (header, mut file) = (Header { part: self.header.part + 1, ..self.header.clone() }, Vec::new());
+        let writer = Writer::begin(&header, &mut file);
+        let view = header.turn_based.then(|| view(world));
+        let end = world.result().map(|result| Block::End(Ending::Result(result.clone())));
+        [Some(Block::keyframe(world)), view, end]
+            .iter()
+            .flatten()
+            .for_each(|block| writer.block(block, &mut file));
+        Closing {
+            id: self.id,
+            file,
+            part: header.part,
+            report: serde_json::to_string(&report).unwrap_or_default(),
+        }
     }
 
     pub fn end(mut self, cx: &mut Context, ending: Ending) {

@@ -75,6 +75,10 @@ pub(super) struct Member {
     pub held_until: Timestamp,
     /// Whether its seat is reserved, and it has yet to come.
     pub awaited: bool,
+    /// The secret of the join that made it.
+    pub attempt: Option<u128>,
+    /// Whether its room has been resumed, and may have forgotten its last requests.
+    pub may_skip_requests: bool,
     /// The number of the last request received.
     pub requests: u64,
     /// The numbers of its requests for a seat that the backend has yet to decide on.
@@ -83,12 +87,49 @@ pub(super) struct Member {
     pub commanded: Tick,
     /// The room's last notice when it entered, and when it last lost its connection.
     pub notices_from: u64,
-    notices_sent: u64,
+    pub notices_sent: u64,
     /// The last notice that it was sent and the room did not keep.
     pub unkept: u64,
     pub refusals: Allowance,
     pub chat: Allowance,
     pub commands: Allowance,
+}
+
+impl Occupant {
+    pub fn new(
+        player: Player,
+        identity: Identity,
+        member: Option<usize>,
+        schema: &tickwire_proto::Schema,
+    ) -> Self {
+        let (name_key, inputs) = (Name::trusted(&player.name).key, InputQueue::new(schema.input()));
+        Self { player, identity, name_key, member, inputs, pilot: None }
+    }
+}
+
+impl Member {
+    /// Without seats or a connection. `notices` is the room's last.
+    pub fn new(id: u64, name: Name, notices: u64) -> Self {
+        Self {
+            id,
+            name,
+            seats: Vec::new(),
+            link: None,
+            held_until: Timestamp::ZERO,
+            awaited: false,
+            attempt: None,
+            may_skip_requests: false,
+            requests: 0,
+            seats_asked: Vec::new(),
+            commanded: Tick(0),
+            notices_from: notices,
+            notices_sent: notices,
+            unkept: 0,
+            refusals: Allowance::default(),
+            chat: Allowance::default(),
+            commands: Allowance::default(),
+        }
+    }
 }
 
 impl Room {
@@ -145,6 +186,7 @@ impl Room {
     }
 
     pub(super) fn note_change(&mut self, seat: Seat) {
+        self.saver.state_changed = true;
         if !self.roster_changes.contains(&seat) {
             self.roster_changes.push(seat);
         }
@@ -174,15 +216,7 @@ impl Room {
         if let Some(member) = member {
             self.members[member].seats.push(seat);
         }
-        let inputs = InputQueue::new(self.charter.rules.schema().input());
-        self.seats[seat.index()].insert(Occupant {
-            player,
-            identity,
-            name_key: name.key,
-            member,
-            inputs,
-            pilot: None,
-        })
+        self.seats[seat.index()].insert(Occupant::new(player, identity, member, self.charter.rules.schema()))
     }
 
     /// Fills the last empty seats with bots, up to the configured number, in a game that one person can start.
@@ -203,23 +237,8 @@ impl Room {
     /// Makes a member without seats or a connection, and returns its place.
     pub(super) fn enrol(&mut self, name: &Name) -> usize {
         self.members_admitted += 1;
-        self.members.insert(Member {
-            id: self.members_admitted,
-            name: name.clone(),
-            seats: Vec::new(),
-            link: None,
-            held_until: Timestamp::ZERO,
-            awaited: false,
-            requests: 0,
-            seats_asked: Vec::new(),
-            commanded: Tick(0),
-            notices_from: self.notices.last(),
-            notices_sent: self.notices.last(),
-            unkept: 0,
-            refusals: Allowance::default(),
-            chat: Allowance::default(),
-            commands: Allowance::default(),
-        })
+        self.saver.has_newcomer = true;
+        self.members.insert(Member::new(self.members_admitted, name.clone(), self.notices.last()))
     }
 
     /// Returns the member's id.
@@ -244,6 +263,7 @@ impl Room {
         }
         tracing::debug!(room = ?self.charter.code.text, name = ?name.text, seat = seat.map(|seat| seat.0), "joined");
         let member = self.enrol(&name);
+        self.members[member].attempt = join.attempt;
         if let Some(seat) = seat {
             self.seat(seat, name, data, Some(member));
         }
@@ -298,6 +318,9 @@ impl Room {
         cx.peers[peer.0].place = Place::Room { room: self.index, member: index };
         self.members[index].link = Some(Link { peer, has_rules, feed: None, views: Vec::new() });
         self.send_joined(cx, index, seen.unwrap_or(self.notices.last()));
+        if !cx.fallbacks.is_empty() {
+            cx.send(peer, &ServerMessage::Fallbacks(cx.fallbacks.clone()));
+        }
         let roster =
             self.seats.iter().flatten().map(|occupant| (occupant.player.seat, Some(occupant.player.clone())));
         cx.send(peer, &ServerMessage::Roster(roster.collect()));
@@ -340,13 +363,14 @@ impl Room {
         }
     }
 
-    pub fn disconnect(&mut self, cx: &mut Context, index: usize, may_return: bool) {
+    /// `grace` is for a client that may come back.
+    pub fn disconnect(&mut self, cx: &mut Context, index: usize, grace: Option<std::time::Duration>) {
         let member = &mut self.members[index];
-        tracing::debug!(room = ?self.charter.code.text, name = ?member.name.text, may_return, "disconnected");
+        tracing::debug!(room = ?self.charter.code.text, name = ?member.name.text, ?grace, "disconnected");
         (member.link, member.notices_sent) = (None, self.notices.last());
         // A seat held in a quick match that has not started would keep a stranger waiting for nobody.
-        if may_return && (self.play.is_some() || !self.charter.quick_match) {
-            member.held_until = cx.now + cx.config.rooms.grace_seconds.0;
+        if let Some(grace) = grace.filter(|_| self.play.is_some() || !self.charter.quick_match) {
+            member.held_until = cx.now + grace;
             self.next_expiry = self.next_expiry.into_iter().chain([member.held_until]).min();
             self.set_connected(index, false);
         } else {
@@ -377,6 +401,7 @@ impl Room {
         if self.next_expiry.is_none_or(|expiry| expiry > cx.now) {
             return;
         }
+        self.saver.state_changed = true;
         let away = |room: &Self| {
             room.members
                 .iter()

@@ -10,6 +10,9 @@ mod notices;
 mod orders;
 mod play;
 mod requests;
+mod resume;
+mod saved;
+mod saver;
 mod ticks;
 
 use serde::Serialize;
@@ -19,13 +22,16 @@ use tickwire_proto::{Epoch, Reason, Seat, Tick, Timestamp};
 use tickwire_sim::log::Ending;
 use tickwire_sim::{Rules, World};
 
-pub use self::journal::{MatchId, Record};
+pub use self::journal::{Closing, MatchId, Record};
 pub(crate) use self::members::Entrant;
 use self::members::{Member, Occupant};
 use self::notices::Notices;
 use self::play::Match;
+pub(crate) use self::play::Reply;
+pub(crate) use self::saved::Recovered;
+use self::saver::Saver;
 use crate::allowance::Allowance;
-use crate::context::Context;
+use crate::context::{Context, PeerId};
 use crate::names::Name;
 
 /// A room, as its operator sees it.
@@ -67,6 +73,22 @@ pub(crate) struct Charter {
     pub locked: bool,
 }
 
+/// A room's name in the directory.
+pub(crate) fn code_name(game: &str, code: &Name) -> String {
+    format!("room/{game}/{}", code.key)
+}
+
+/// The name in the directory of the quick matches under these rules.
+pub(crate) fn queue_name(rules: &Rules, sync: Option<SyncMode>) -> String {
+    let (game, config) = (rules.game(), xxhash_rust::xxh3::xxh3_64(rules.config_json().as_bytes()));
+    format!(
+        "queue/{}/{}/{}/{config:016x}",
+        game.name(),
+        game.rules_version(),
+        sync.map_or("turns".to_owned(), |sync| sync.to_string())
+    )
+}
+
 pub(crate) struct Room {
     /// Its place among the host's rooms.
     index: usize,
@@ -90,6 +112,7 @@ pub(crate) struct Room {
     play: Option<Match>,
     matches: u32,
     fault: Option<String>,
+    pub saver: Saver,
 }
 
 impl Room {
@@ -112,6 +135,7 @@ impl Room {
             play: None,
             matches: 0,
             fault: None,
+            saver: Saver::new(1),
         }
     }
 
@@ -152,6 +176,23 @@ impl Room {
 
     fn spectators(&self) -> usize {
         self.members.iter().filter(|(_, member)| member.seats.is_empty()).count()
+    }
+
+    pub fn is_playing(&self) -> bool {
+        self.play.is_some() && !self.is_over()
+    }
+
+    pub fn peers(&self) -> impl Iterator<Item = PeerId> {
+        self.members.iter().filter_map(|(_, member)| Some(member.link.as_ref()?.peer))
+    }
+
+    pub fn clients(&self) -> usize {
+        self.members.len()
+    }
+
+    /// Roughly what it costs, where a turn-based player is 1.
+    pub fn load(&self) -> u64 {
+        (self.members.len() as u64 + 1) * if self.charter.sync.is_some() { 20 } else { 1 }
     }
 
     pub fn is_deserted(&self) -> bool {
@@ -199,11 +240,8 @@ impl Room {
     }
 
     /// Runs none of the game's code, which may be what failed.
-    pub fn close(self: Box<Self>, cx: &mut Context, reason: &Reason, ending: Ending) {
+    pub fn end(self: Box<Self>, cx: &mut Context, reason: &Reason, ending: Ending) {
         tracing::info!(game = self.charter.rules.game().name(), room = ?self.charter.code.text, cause = %reason.code, "room closed");
-        for link in self.members.iter().filter_map(|(_, member)| member.link.as_ref()) {
-            cx.dismiss(link.peer, reason.clone());
-        }
         if let Some(journal) = self.play.and_then(|play| play.journal) {
             journal.end(cx, ending);
         }

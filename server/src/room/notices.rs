@@ -1,6 +1,7 @@
 //! The room's numbered messages, kept for as long as a member may come back to ask for them.
 
 use std::collections::VecDeque;
+use std::time::Duration;
 
 use slab::Slab;
 use tickwire_proto::message::{Notice, ServerMessage};
@@ -8,19 +9,23 @@ use tickwire_proto::stream::framed;
 use tickwire_proto::{Tick, Timestamp};
 
 use super::members::Member;
+use super::saved::SavedNotice;
 use crate::context::Context;
 
 /// What a kept notice costs beside its message.
 const OVERHEAD: usize = 80;
 
 struct Kept {
-    number: u64,
     at: Timestamp,
-    /// The id of the member that it is for; `None` for everyone.
-    to: Option<u64>,
-    /// For a game event, its tick; `Tick(0)` once its match is over.
-    event: Option<Tick>,
-    message: Vec<u8>,
+    notice: SavedNotice,
+}
+
+impl std::ops::Deref for Kept {
+    type Target = SavedNotice;
+
+    fn deref(&self) -> &SavedNotice {
+        &self.notice
+    }
 }
 
 impl Kept {
@@ -67,8 +72,10 @@ impl Notices {
         self.last += 1;
         let event = if let Notice::Event(tick, _) = notice { Some(tick) } else { None };
         let message = framed(&ServerMessage::Notice(self.last, notice));
-        let kept =
-            Kept { number: self.last, at: cx.now, to: to.map(|index| members[index].id), event, message };
+        let kept = Kept {
+            at: cx.now,
+            notice: SavedNotice { number: self.last, to: to.map(|index| members[index].id), event, message },
+        };
         match to {
             Some(index) => kept.deliver(cx, &members[index]),
             None => members.iter().for_each(|(_, member)| kept.deliver(cx, member)),
@@ -77,7 +84,8 @@ impl Notices {
         self.kept.push_back(kept);
 
         let (now, rooms) = (cx.now, &cx.config.rooms);
-        let is_stale = |kept: &Kept| now - kept.at > 2 * rooms.idle_seconds.0 + rooms.grace_seconds.0;
+        let grace = rooms.grace_seconds.0.max(cx.config.web.grace_seconds.0);
+        let is_stale = |kept: &Kept| now - kept.at > 2 * rooms.idle_seconds.0 + grace;
         while let Some(oldest) =
             self.kept.pop_front_if(|oldest| is_stale(oldest) || self.bytes > self.max_bytes)
         {
@@ -120,7 +128,29 @@ impl Notices {
             .map(|kept| &kept.message[..])
     }
 
+    pub fn after(&self, number: u64) -> Vec<SavedNotice> {
+        self.kept
+            .range(self.kept.partition_point(|kept| kept.number <= number)..)
+            .map(|kept| kept.notice.clone())
+            .collect()
+    }
+
+    /// Those for a checkpoint, less the game's events that are older than `events`, and the newest that is left out.
+    pub fn to_save(&self, now: Timestamp, events: Option<Duration>) -> (Vec<SavedNotice>, u64) {
+        let is_old = |kept: &&Kept| kept.event.is_some() && events.is_some_and(|age| now - kept.at > age);
+        let missing = self.kept.iter().rfind(is_old).map_or(0, |kept| kept.number).max(self.squeezed_out);
+        (self.kept.iter().filter(|kept| !is_old(kept)).map(|kept| kept.notice.clone()).collect(), missing)
+    }
+
+    /// The next number is `skip` past the last that was saved.
+    pub fn restore(&mut self, now: Timestamp, notices: Vec<SavedNotice>, last: u64, missing: u64, skip: u64) {
+        self.last = notices.last().map_or(last, |notice| notice.number.max(last)) + skip;
+        self.bytes = notices.iter().map(|notice| notice.message.len() + OVERHEAD).sum();
+        (self.kept, self.squeezed_out) =
+            (notices.into_iter().map(|notice| Kept { at: now, notice }).collect(), missing);
+    }
+
     pub fn begin_match(&mut self) {
-        self.kept.iter_mut().for_each(|kept| kept.event = kept.event.and(Some(Tick(0))));
+        self.kept.iter_mut().for_each(|kept| kept.notice.event = kept.event.and(Some(Tick(0))));
     }
 }

@@ -113,7 +113,7 @@ impl Room {
         let gone = self.play.iter().flat_map(|play| &play.departed);
         let there = self.seats.iter().flatten();
         MatchReport {
-            key: format!("{:016x}-{}", self.id, self.matches),
+            key: crate::MatchId { room: self.id, number: self.matches }.to_string(),
             game: self.charter.rules.game().name().to_owned(),
             room: self.charter.code.text.to_string(),
             match_number: self.matches,

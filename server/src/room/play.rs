@@ -39,6 +39,7 @@ pub(super) struct Scheduled {
 }
 
 pub(super) struct Match {
+    pub header: Header,
     pub world: World,
     pub clock: TickClock,
     /// The roster changes for the next frame.
@@ -57,7 +58,28 @@ pub(super) struct Match {
 }
 
 impl Match {
+    pub fn new(header: Header, world: World, clock: TickClock, journal: Option<Journal>) -> Self {
+        Self {
+            clock,
+            entering: Vec::new(),
+            commands: Vec::new(),
+            departed: VecDeque::new(),
+            table: Table::new(&header.schema),
+            entities: Entities::new(&header.schema),
+            history: Span::after(world.tick()),
+            checked: VecDeque::new(),
+            next_desync_report: Timestamp::ZERO,
+            journal,
+            header,
+            world,
+        }
+    }
+
     pub fn enter(&mut self, entry: Entry) {
+        // However long a match stands still, and however often its players come and go.
+        if let Entry::Connected(seat, _) = entry {
+            self.entering.retain(|earlier| !matches!(earlier, Entry::Connected(same, _) if *same == seat));
+        }
         self.entering.push(entry);
     }
 
@@ -66,9 +88,9 @@ impl Match {
     }
 }
 
-fn first_tick_time(cx: &mut Context, rules: &Rules) -> Timestamp {
+pub(super) fn first_tick_time(cx: &mut Context, rules: &Rules) -> Timestamp {
     if rules.is_turn_based() {
-        return cx.now;
+        return cx.turn_time();
     }
     let (rate, interval) = (rules.schema().tick_rate(), u64::from(rules.snapshot_interval()));
     let period_start = rate.time_of(Tick(rate.ticks_in(cx.now - Timestamp::ZERO) / interval * interval));
@@ -123,19 +145,11 @@ impl Room {
             match_number: self.matches,
             ..Header::new(&self.charter.rules, seed)
         };
-        let mut play = Match {
-            clock: TickClock::new(schema.tick_rate(), world.tick(), first_tick_time(cx, &self.charter.rules)),
-            entering: Vec::new(),
-            commands: Vec::new(),
-            departed: VecDeque::new(),
-            table: Table::new(schema),
-            entities: Entities::new(schema),
-            history: Span::after(world.tick()),
-            checked: VecDeque::new(),
-            next_desync_report: cx.now,
-            journal: cx.config.recording.enabled.then(|| Journal::begin(cx, header, &world)),
-            world,
-        };
+        let clock =
+            TickClock::new(schema.tick_rate(), world.tick(), first_tick_time(cx, &self.charter.rules));
+        let journal = cx.config.recording.enabled.then(|| Journal::begin(cx, header.clone(), &world));
+        let mut play = Match::new(header, world, clock, journal);
+        self.saver.start_over();
         let mut seated: Vec<_> = self.seats.iter_mut().flatten().collect();
         seated.sort_by_key(|occupant| occupant.identity.member);
         // Games give the first move by the order of entry, so it goes round from match to match.
@@ -175,6 +189,7 @@ impl Room {
         let start = Start {
             epoch,
             match_number: self.matches,
+            rules_version: self.charter.rules.game().rules_version(),
             sync,
             config: self.charter.rules.config_json().clone(),
             schema: self.charter.rules.schema().clone(),
@@ -187,7 +202,7 @@ impl Room {
             tick: if sync.is_some() {
                 play.world.tick()
             } else {
-                play.clock.due(cx.now).max(play.world.tick())
+                play.clock.due(cx.turn_time()).max(play.world.tick())
             },
         };
         cx.send(link.peer, &ServerMessage::Start(start));

@@ -9,6 +9,7 @@ use super::play::{Scheduled, Sender};
 use super::{Entrant, Room};
 use crate::allowance::Allowance;
 use crate::context::Context;
+use crate::host::unsaved;
 use crate::names;
 
 /// Inputs and commands may be for a tick this many seconds ahead.
@@ -17,6 +18,11 @@ const MAX_LEAD: u64 = 2;
 const MAX_LATENESS: u64 = 1;
 /// Refusals a second that are kept for one member, in case it reconnects.
 const KEPT_REFUSALS: f32 = 10.0;
+/// More requests than a room can have lost in a crash.
+const MAX_FORGOTTEN: u64 = 1 << 16;
+/// While the store is away: the moves that wait in one room, and the results on one shard.
+const MAX_WAITING_MOVES: usize = 64;
+const MAX_UNSAVED: usize = 4096;
 const CHAT_BURST: f32 = 20.0;
 /// Chat in a room, and commands from one member, are passed on to everyone. Above this many bytes a
 /// second the sender is refused, before anyone else's queue can fill.
@@ -107,6 +113,9 @@ impl Room {
     /// Whether a request is to be carried out. One that an earlier connection delivered is not.
     fn is_next_request(&self, cx: &mut Context, index: usize, number: u64) -> bool {
         let (member, expected) = (&self.members[index], self.members[index].requests + 1);
+        if member.may_skip_requests && (expected..expected + MAX_FORGOTTEN).contains(&number) {
+            return true;
+        }
         if let Some(link) = member.link.as_ref().filter(|_| number > expected) {
             cx.refuse(
                 link.peer,
@@ -141,6 +150,11 @@ impl Room {
                 }
             }
             Request::Chat { seat, text } => self.chat(cx, index, seat, &text),
+            Request::Rematch
+                if cx.saving.as_ref().is_some_and(|saving| saving.writes.len() > MAX_UNSAVED) =>
+            {
+                Err(unsaved())
+            }
             Request::Rematch => self.vote(index),
             Request::AddSeat { name, token } => {
                 self.members[index].seats_asked.push(number);
@@ -174,7 +188,7 @@ impl Room {
     pub(super) fn settle(&mut self, cx: &mut Context, scheduled: Scheduled, refusal: Option<Reason>) {
         match scheduled.sender {
             Sender::Member(id) => self.answer(cx, id, scheduled.command.seq, refusal),
-            Sender::Backend(reply) => reply(refusal.map_or(Ok(()), Err)),
+            Sender::Backend(reply) => cx.reply(self.id, reply, refusal.map_or(Ok(()), Err)),
             Sender::Bot => {}
         }
     }
@@ -218,6 +232,12 @@ impl Room {
         let play = self.play.as_mut().ok_or(Code::BAD_COMMAND.because("the match has not begun"))?;
         if is_stale {
             return Err(match_over());
+        }
+        if self.charter.sync.is_none()
+            && cx.store_failure().is_some()
+            && play.commands.len() >= MAX_WAITING_MOVES
+        {
+            return Err(unsaved());
         }
         let (member, now) = (&mut self.members[index], play.world.tick());
         let horizon = now + MAX_LEAD * u64::from(self.charter.rules.schema().tick_rate().0);
@@ -273,6 +293,7 @@ impl Room {
         index: usize,
         Entrant { name, data, .. }: Entrant,
     ) -> Result<(), Reason> {
+        cx.check_store(&self.charter.rules)?;
         let limit = cx.config.limits.seats_per_connection;
         if self.members[index].seats.len() >= limit.get() as usize {
             return Err(Code::BAD_REQUEST.because(format!("one connection may hold {limit} seats")));

@@ -2,6 +2,7 @@
 
 use tickwire_proto::frame::{Command, Entry, Frame};
 use tickwire_proto::message::{MatchResult, Notice, ServerMessage, SyncMode};
+use tickwire_proto::stream::encode;
 use tickwire_proto::{Audience, Seat, Tick, Timestamp};
 use tickwire_sim::Report;
 use tickwire_sim::log::Ending;
@@ -10,7 +11,9 @@ use super::Room;
 use super::feed::Moment;
 use super::journal::ticks;
 use super::play::{Scheduled, Sender};
+use crate::Record;
 use crate::context::Context;
+use crate::store::Change;
 
 /// Frames are kept for this many seconds. A client that is further behind gets a keyframe.
 const HISTORY: u64 = 10;
@@ -24,6 +27,7 @@ impl Room {
                 play.clock
                     .time_of(Tick((play.world.tick().0 + 1).next_multiple_of(self.step_interval(cx).into()))),
             ),
+            None if cx.store_failure().is_some() => None,
             None if !play.entering.is_empty() || !play.commands.is_empty() => Some(cx.now),
             None => play
                 .world
@@ -43,7 +47,8 @@ impl Room {
     }
 
     fn take_turn(&mut self, cx: &mut Context) -> u64 {
-        let Some(play) = &self.play else { return 0 };
+        let Some(play) = self.play.as_ref().filter(|_| cx.store_failure().is_none()) else { return 0 };
+        self.saver.state_changed = true;
         let due = play.clock.due(cx.now);
         if play.entering.is_empty()
             && play.commands.is_empty()
@@ -95,6 +100,7 @@ impl Room {
     /// Everything that enters `tick`, and the commands among it.
     fn gather(&mut self, tick: Tick) -> (Vec<Entry>, Vec<Scheduled>) {
         let Some(play) = &mut self.play else { return Default::default() };
+        self.saver.state_changed |= !play.entering.is_empty() || !play.commands.is_empty();
         let mut entries = std::mem::take(&mut play.entering);
         let reset: Vec<Seat> = entries
             .iter()
@@ -130,6 +136,9 @@ impl Room {
         let (entries, commands) = self.gather(tick);
         let Some(play) = &mut self.play else { return (None, false) };
         play.journal.iter_mut().for_each(|journal| journal.note_frame(tick, &entries));
+        if cx.saving.is_some() {
+            self.saver.note_frame(tick, &entries, self.charter.sync.is_none());
+        }
         let Report { events, mut refusals, result, .. } = play.world.step(tick, &entries);
 
         let (world, sends_frames) = (&play.world, self.charter.sync == Some(SyncMode::Inputs));
@@ -237,9 +246,16 @@ impl Room {
 
     fn conclude(&mut self, cx: &mut Context, result: Option<MatchResult>) {
         let Some(result) = result else { return };
+        self.saver.state_changed = true;
         tracing::info!(room = ?self.charter.code.text, winners = ?result.winners, reason = ?result.reason, "match ended");
         if let Some(journal) = self.play.as_mut().and_then(|play| play.journal.take()) {
-            journal.report(cx, self.report(&result));
+            if let Some(closing) = self.world().map(|world| journal.closing(world, self.report(&result))) {
+                if let Some(saving) = &mut cx.saving {
+                    saving.writes.push(self.write(Change::Result(closing.key(), encode(&closing))));
+                    saving.durable = true;
+                }
+                cx.records.push(Record::Report(Box::new(closing)));
+            }
             journal.end(cx, Ending::Result(result.clone()));
         }
         for &seat in &result.winners {

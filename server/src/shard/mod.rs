@@ -23,9 +23,10 @@ pub(crate) use self::guests::{Guest, Piece};
 pub(crate) use self::port::Port;
 use self::remote::Job;
 pub(crate) use self::remote::Remote;
-use crate::archive::Archive;
+use crate::host::MAX_LOOKUPS;
 use crate::identity::date;
-use crate::{Applicant, QuicHost, Ticket};
+use crate::keeper::{Errand, Inheritance};
+use crate::{Hooks, QuicHost};
 
 /// The longest that a packet waits in a busy shard's socket.
 const BATCH: Duration = Duration::from_millis(17);
@@ -39,18 +40,22 @@ const MAX_READS: usize = 2048;
 const MAX_RUN: Duration = Duration::from_millis(8);
 /// The kernel may hand over up to this much from one sender at once.
 const READ_BUFFER: usize = 1 << 16;
-const ARCHIVE_INTERVAL: Duration = Duration::from_millis(100);
+/// How long a stopping shard waits for its rooms to be saved.
+const LAST_SAVE: Duration = Duration::from_secs(5);
 /// How long a stopping shard repeats its reason to clients that missed it.
 const FAREWELL: Duration = Duration::from_millis(500);
 const MAX_JOBS: usize = 4096;
+
+/// What a shard's keeper is to do.
+pub(crate) type Errands = std::sync::mpsc::Receiver<Box<Errand>>;
 
 pub(crate) struct Shard {
     quic: QuicHost,
     port: Port,
     poll: Poll,
-    archive: Archive,
-    /// Takes each question for the backend.
-    ask: Box<dyn FnMut(Remote, Ticket, Applicant) + Send>,
+    hooks: Hooks,
+    /// Where the hooks run.
+    tasks: tokio::runtime::Handle,
     remote: Remote,
     jobs: mpsc::Receiver<Job>,
     guests: Guests,
@@ -64,32 +69,67 @@ impl Shard {
     pub fn new(
         quic: QuicHost,
         mut port: Port,
-        archive: Archive,
-        ask: impl FnMut(Remote, Ticket, Applicant) + Send + 'static,
-    ) -> io::Result<(Self, Remote)> {
-        let (poll, (sender, jobs)) = (Poll::new()?, mpsc::channel(MAX_JOBS));
+        hooks: Hooks,
+        tasks: tokio::runtime::Handle,
+    ) -> io::Result<(Self, Errands)> {
+        let (poll, (sender, jobs), (keeper, errands)) =
+            (Poll::new()?, mpsc::channel(MAX_JOBS), std::sync::mpsc::sync_channel(2 * MAX_LOOKUPS));
         poll.registry().register(&mut port.socket, Token(0), Interest::READABLE)?;
         let remote = Remote {
             jobs: sender,
+            keeper,
             stop: Arc::default(),
             waker: Arc::new(Waker::new(poll.registry(), Token(1))?),
         };
+        let (guests, origin, buffers) =
+            (Guests::default(), Instant::now(), vec![0; BATCH_SIZE * READ_BUFFER]);
         Ok((
             Self {
                 quic,
                 port,
                 poll,
-                archive,
-                ask: Box::new(ask),
-                remote: remote.clone(),
+                hooks,
+                tasks,
+                remote,
                 jobs,
-                guests: Guests::default(),
-                origin: Instant::now(),
-                buffers: vec![0; BATCH_SIZE * READ_BUFFER],
+                guests,
+                origin,
+                buffers,
                 told: Timestamp::ZERO,
             },
-            remote,
+            errands,
         ))
+    }
+
+    pub fn remote(&self) -> Remote {
+        self.remote.clone()
+    }
+
+    /// Takes in what earlier runs left, before it runs.
+    pub fn adopt(&mut self, Inheritance { rooms, set_aside }: Inheritance) {
+        let (now, host) = (self.now(), self.quic.host_mut());
+        rooms.into_iter().for_each(|room| host.adopt(now, room));
+        set_aside.into_iter().for_each(|(room, words)| host.note_set_aside(room, words));
+    }
+
+    /// Passes on what the rooms have for the backend and for the keeper.
+    fn delegate(&mut self, now: Timestamp) {
+        let host = self.quic.host_mut();
+        while let Some((ticket, applicant)) = host.poll_applicant() {
+            let (hooks, shard) = (self.hooks.clone(), self.remote.clone());
+            self.tasks.spawn(async move {
+                let verdict = hooks.screen(applicant).await;
+                shard.tell(move |host, now| host.handle_verdict(now, ticket, verdict)).await;
+            });
+        }
+        let batch = host.take_batch(now).map(Errand::Save);
+        for errand in batch
+            .into_iter()
+            .chain(host.take_lookups().into_iter().map(|(ticket, lookup)| Errand::Find(ticket, lookup)))
+        {
+            // There is room for every lookup and the one batch. If the keeper has failed, the server is ending.
+            let _ = self.remote.keeper.send(Box::new(errand));
+        }
     }
 
     fn now(&self) -> Timestamp {
@@ -97,9 +137,8 @@ impl Shard {
     }
 
     pub fn run(mut self) {
-        let (mut events, mut records) = (Events::with_capacity(4), Vec::new());
-        let (mut read_at, mut archive_at, mut packet_rate, mut deadline) =
-            (self.now(), self.now(), 0.0, None);
+        let (mut events, mut read_at, mut packet_rate, mut stopped_at) =
+            (Events::with_capacity(4), self.now(), 0.0, None);
         let capacity =
             self.port.state.recv_buffer_size((&self.port.socket).into()).unwrap_or(0) as f32 / PACKET_COST;
         loop {
@@ -116,29 +155,25 @@ impl Shard {
                 jobs += 1;
             }
             packet_rate = (packet_rate + 10.0 * (packets + jobs) as f32) / (1.0 + 10.0 * elapsed);
-            if deadline.is_none() && self.remote.stop.load(Ordering::Relaxed) {
+            if stopped_at.is_none() && self.remote.stop.load(Ordering::Relaxed) {
                 self.quic.shut_down(now);
-                deadline = Some(now + FAREWELL);
+                stopped_at = Some(now);
             }
             self.advance(now);
 
-            while let Some((ticket, applicant)) = self.quic.host_mut().poll_applicant() {
-                (self.ask)(self.remote.clone(), ticket, applicant);
-            }
-            records.append(&mut self.quic.host_mut().take_records());
-            if !records.is_empty() && (now >= archive_at || deadline.is_some()) {
-                self.archive.send(std::mem::take(&mut records));
-                archive_at = now + ARCHIVE_INTERVAL;
-            }
-            if deadline.is_some_and(|deadline| now >= deadline || self.quic.open_connections() == 0) {
-                return self.archive.finish();
+            self.delegate(now);
+            let is_saved = self.quic.host().is_saved();
+            let deadline = stopped_at.map(|at| at + if is_saved { FAREWELL } else { LAST_SAVE });
+            if deadline
+                .is_some_and(|deadline| now >= deadline || is_saved && self.quic.open_connections() == 0)
+            {
+                return;
             }
             let backlog = self.guests.has_backlog().then_some(now + BATCH);
-            let wake =
-                [self.quic.next_wake(), deadline, backlog, (!records.is_empty()).then_some(archive_at)]
-                    .into_iter()
-                    .flatten()
-                    .min();
+            let wake = [self.quic.next_wake(), self.quic.host().batch_due(), deadline, backlog]
+                .into_iter()
+                .flatten()
+                .min();
             let wait = wake.map(|wake| wake - self.now());
             if packets >= MAX_READS
                 || jobs == MAX_JOBS
@@ -220,5 +255,14 @@ impl Shard {
         self.told = began;
         sent += self.guests.flush(began, &mut self.quic);
         self.quic.host().metrics().sent_bytes.increment(sent);
+    }
+}
+
+impl Drop for Shard {
+    fn drop(&mut self) {
+        // The keeper may be waiting for an answer.
+        self.jobs.close();
+        while self.jobs.try_recv().is_ok() {}
+        let _ = self.remote.keeper.send(Box::new(Errand::Stop));
     }
 }

@@ -9,12 +9,14 @@ use tokio::sync::{mpsc, oneshot};
 
 use super::Shard;
 use crate::Host;
+use crate::keeper::Errand;
 
 pub(super) type Job = Box<dyn FnOnce(&mut Shard, Timestamp) + Send>;
 
 #[derive(Clone)]
 pub(crate) struct Remote {
     pub(super) jobs: mpsc::Sender<Job>,
+    pub(super) keeper: std::sync::mpsc::SyncSender<Box<Errand>>,
     pub(super) stop: Arc<AtomicBool>,
     pub(super) waker: Arc<Waker>,
 }
@@ -48,6 +50,40 @@ impl Remote {
                 Ok(())
             })
             .await;
+    }
+
+    /// For a thread without a runtime: queues a job on the rooms.
+    pub fn post(&self, job: impl FnOnce(&mut Host, Timestamp) + Send + 'static) {
+        let mut job: Job = Box::new(move |shard, now| job(shard.quic.host_mut(), now));
+        while let Err(mpsc::error::TrySendError::Full(back)) = self.jobs.try_send(job) {
+            job = back;
+            std::thread::sleep(std::time::Duration::from_millis(1));
+        }
+        let _ = self.waker.wake();
+    }
+
+    /// The same, and waits for its answer; `None` if the shard has ended.
+    pub fn wait_for<T: Send + 'static>(
+        &self,
+        job: impl FnOnce(&mut Host, Timestamp) -> T + Send + 'static,
+    ) -> Option<T> {
+        let (answer, answered) = std::sync::mpsc::sync_channel(1);
+        self.post(move |host, now| drop(answer.send(job(host, now))));
+        answered.recv().ok()
+    }
+
+    /// Asks the shard's keeper.
+    pub async fn consult<T>(
+        &self,
+        errand: impl FnOnce(oneshot::Sender<Result<T, Reason>>) -> Errand,
+    ) -> Result<T, Reason> {
+        let (reply, replied) = oneshot::channel();
+        let _ = self.keeper.try_send(Box::new(errand(reply)));
+        replied.await.unwrap_or_else(|_| Err(crate::host::unsaved()))
+    }
+
+    pub fn drain(&self) {
+        let _ = self.keeper.send(Box::new(Errand::Drain));
     }
 
     pub fn stop(&self) {

@@ -29,8 +29,7 @@ pub(crate) use self::origins::{Origins, is_loopback};
 pub use self::page::Page;
 pub use self::proxies::Subnet;
 use crate::http::{Failure, bearer, patiently};
-use crate::shard::Remote;
-use crate::{Config, Identity};
+use crate::{Backend, Config, Identity};
 
 /// What a browser's own words on closing mean. A reload says nothing, and its seat must be there after it.
 pub(crate) fn parting(words: &str) -> Reason {
@@ -44,7 +43,9 @@ pub(crate) struct Web {
     pub config: Config,
     pub origins: Origins,
     pub identity: Identity,
-    pub shard: Remote,
+    pub backend: Backend,
+    /// The UDP port at which the first shard is reached.
+    pub first_port: u16,
     /// From [`describe`].
     pub games: Value,
     pub page: Page,
@@ -119,9 +120,18 @@ async fn admit_origin(
     response
 }
 
-async fn introduce(State(web): State<Arc<Web>>) -> Json<Value> {
+#[derive(serde::Deserialize)]
+struct Asked {
+    /// The shard that a redirect has named.
+    #[serde(default)]
+    shard: u16,
+}
+
+async fn introduce(State(web): State<Arc<Web>>, Query(Asked { shard }): Query<Asked>) -> Json<Value> {
     let settings = &web.config.web;
-    let webtransport = json!({ "port": settings.webtransport_port, "certificateHash": web.identity.hash() });
+    let first = settings.webtransport_port.or((shard > 0).then_some(web.first_port));
+    let port = first.map(|first| first.saturating_add(shard));
+    let webtransport = json!({ "port": port, "certificateHash": web.identity.hash() });
     Json(json!({
         "protocol": PROTOCOL_VERSION,
         "needsToken": web.config.auth.has_keys(),
@@ -136,25 +146,27 @@ async fn list_rooms(
     headers: HeaderMap,
 ) -> Result<Json<Value>, Failure> {
     let (game, token) = (query.remove("game").unwrap_or_default(), bearer(&headers).map(str::to_owned));
-    let rooms =
-        patiently(web.shard.ask(move |host, now| host.list_rooms(now, &game, token.as_deref()))).await?;
+    let rooms = patiently(web.backend.listing(game, token)).await?;
     Ok(Json(rooms.iter().map(Listing::to_json).collect()))
 }
 
 async fn play(
     State(web): State<Arc<Web>>,
     Extension(slot): Extension<Arc<Slot>>,
+    Query(Asked { shard }): Query<Asked>,
     headers: HeaderMap,
     upgrade: WebSocketUpgrade,
 ) -> Response {
     let address = proxies::client_address(&web.config.web.proxies, slot.peer, &headers);
+    // A shard that a restart has taken away: any other knows where its rooms went.
+    let shard = web.backend.shards.get(usize::from(shard)).unwrap_or(&web.backend.shards[0]).clone();
     upgrade
         .read_buffer_size(2 << 10)
         .write_buffer_size(16 << 10)
         .max_frame_size(socket::MAX_MESSAGE)
         .max_message_size(socket::MAX_MESSAGE)
         .on_upgrade(async move |socket| {
-            socket::carry(socket, web.shard.clone(), address, web.config.rooms.idle_seconds.0).await;
+            socket::carry(socket, shard, address, web.config.rooms.idle_seconds.0).await;
             drop(slot);
         })
 }

@@ -20,14 +20,6 @@ impl std::str::FromStr for Subnet {
     }
 }
 
-impl TryFrom<String> for Subnet {
-    type Error = String;
-
-    fn try_from(text: String) -> Result<Self, String> {
-        text.parse()
-    }
-}
-
 impl From<Subnet> for String {
     fn from(subnet: Subnet) -> Self {
         subnet.0.to_string()

@@ -112,7 +112,10 @@ fn forwarded_addresses_count_against_the_limit_only_from_a_configured_proxy() {
     for is_proxy in [false, true] {
         let harness = Harness::start(games(), |config| {
             config.limits.connections_per_address = NonZeroU32::MIN;
-            config.web.proxies.extend(is_proxy.then(|| "127.0.0.1".parse().unwrap()));
+            config
+                .web
+                .proxies
+                .extend(is_proxy.then(|| "127.0.0.1".parse::<tickwire_server::Subnet>().unwrap()));
         });
         let forwarded = || dial(&harness.server, &[("x-forwarded-for", "203.0.113.7")]).unwrap();
         let mut first = forwarded();

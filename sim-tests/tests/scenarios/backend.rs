@@ -208,7 +208,7 @@ fn a_report_names_the_player_who_forfeited_by_leaving() {
     let reports: Vec<_> = network
         .take_records()
         .into_iter()
-        .filter_map(|record| if let Record::Report(_, report) = record { Some(report) } else { None })
+        .filter_map(|record| if let Record::Report(closing) = record { closing.report() } else { None })
         .collect();
     let [report] = &reports[..] else { panic!("{reports:?}") };
     let players: Vec<_> = report.players.iter().map(|player| (&*player.name, player.left)).collect();

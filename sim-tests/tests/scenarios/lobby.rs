@@ -105,10 +105,13 @@ fn a_flood_of_refused_requests_costs_an_absent_roommate_no_chat() {
 #[test]
 fn a_crowd_that_dials_at_once_gets_in_at_the_rate_of_handshakes() {
     let scenario = Scenario::new::<TicTacToe>().fps(None).link(Link::rtt_ms(20));
-    let mut network = Network::new(scenario.server(|config| config.limits.handshakes_per_second = NonZeroU32::new(100).unwrap()));
+    let mut network = Network::new(
+        scenario.server(|config| config.limits.handshakes_per_second = NonZeroU32::new(100).unwrap()),
+    );
     for number in 0..200 {
         network.connect(Client::new(Join::new("tictactoe", &format!("p{number}"))));
     }
-    let took = network.run_until(secs(5), |network| (0..200).all(|client| network.client(client).start().is_some()));
+    let took =
+        network.run_until(secs(5), |network| (0..200).all(|client| network.client(client).start().is_some()));
     assert!(took.is_some_and(|took| took > secs(1) && took < secs(3)), "{took:?}");
 }

@@ -191,6 +191,8 @@ fn a_stopping_server_tells_every_client_why() {
     network.operate(|server, now| server.shut_down(now));
     network.run(millis(500));
     for client in 0..3 {
-        assert_eq!(network.client(client).closed().unwrap().to_string(), "shutdown: the server is stopping");
+        let told =
+            tickwire_client_core::Event::Reconnecting(Code::SHUTDOWN.because("the server is stopping"));
+        assert!(network.events(client).contains(&told));
     }
 }

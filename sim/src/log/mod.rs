@@ -8,7 +8,7 @@ mod track;
 use std::sync::Arc;
 
 pub use file::{FORMAT_VERSION, FileError, Reader, Tail, Writer};
-pub use replay::{Replay, ReplayError};
+pub use replay::{Replay, ReplayError, stepped_ticks};
 use serde::{Deserialize, Serialize};
 use tickwire_proto::Schema;
 use tickwire_proto::frame::Span;
@@ -112,7 +112,7 @@ pub enum Ending {
     Abandoned,
     /// The match goes on in the next part.
     Continued,
-    /// The server stopped.
+    /// The server stopped. If it resumed the match, that is the next part.
     Shutdown,
     /// The game panicked or broke its schema. The last frame is the one that did it.
     Fault(String),

@@ -50,6 +50,14 @@ pub enum ReplayError {
     },
 }
 
+/// The ticks of a span on which a game steps.
+pub fn stepped_ticks<'a>(rules: &Rules, span: &'a Span) -> Box<dyn Iterator<Item = Tick> + 'a> {
+    match rules.is_turn_based() {
+        true => Box::new(span.frames.iter().map(|frame| frame.tick)),
+        false => Box::new((span.after.0 + 1..=span.through.0).map(Tick)),
+    }
+}
+
 /// A world that follows a log.
 #[derive(Debug)]
 pub struct Replay {
@@ -105,11 +113,7 @@ impl Replay {
         let Some(world) = self.world.as_mut().filter(|world| world.tick() == span.after) else {
             return Err(ReplayError::Gap { reached, found: span.after + 1 });
         };
-        let ticks: Box<dyn Iterator<Item = Tick>> = match self.rules.is_turn_based() {
-            true => Box::new(span.frames.iter().map(|frame| frame.tick)),
-            false => Box::new((span.after.0 + 1..=span.through.0).map(Tick)),
-        };
-        for tick in ticks {
+        for tick in stepped_ticks(&self.rules, span) {
             let report = world.step(tick, span.entries(tick));
             stepped(world, &report);
             if let Some(recorded) = span.checksum(tick) {

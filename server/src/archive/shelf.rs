@@ -1,117 +1,38 @@
-//! Writes the rooms' records to match files, on a thread of its own, and keeps their total size bounded.
+//! The match files on the disk: appending to them, posting their results, and keeping their total size bounded.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fs::{self, File};
 use std::io::{self, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
-use std::thread::{self, JoinHandle};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::SystemTime;
 
 use metrics::Counter;
 use tickwire_sim::log::{Block, Writer};
 
+use super::{Settled, Trouble};
 use crate::backend::Postbox;
 use crate::data::sync_name;
-use crate::{MatchId, MatchReport, Record};
+use crate::identity::date;
+use crate::{Closing, MatchId, MatchReport, Record};
 
-/// How many batches may wait for the disk: a minute's worth.
-const MAX_BATCHES: usize = 600;
 /// A file takes at least one disk block, however short it is.
 const BLOCK: u64 = 4096;
-/// A file that could not be written is tried again after this long.
-const RETRY: Duration = Duration::from_secs(1);
 /// The most bytes that wait in memory for a failing disk.
 const MAX_UNWRITTEN: usize = 256 << 20;
 const KEPT: &str = "desync";
 
-struct Batch {
-    records: Vec<Record>,
-    /// Whether batches before this one were dropped.
-    after_gap: bool,
-}
-
-/// The shard's end of the writer thread.
-pub(crate) struct Archive {
-    batches: SyncSender<Batch>,
-    thread: JoinHandle<()>,
-    dropped: bool,
-    errors: Counter,
-}
-
-impl Archive {
-    pub fn start(
-        folder: PathBuf,
-        max_bytes: u64,
-        postbox: Option<Postbox>,
-        errors: Counter,
-    ) -> io::Result<Self> {
-        let (batches, queue) = mpsc::sync_channel::<Batch>(MAX_BATCHES);
-        let mut shelf = Shelf {
-            folder,
-            max_bytes,
-            prune_at: 0,
-            bytes: 0,
-            open: BTreeMap::new(),
-            failing: BTreeSet::new(),
-            retry_at: Instant::now(),
-            postbox,
-            errors: errors.clone(),
-        };
-        let thread = thread::Builder::new().name("archive".to_owned()).spawn(move || {
-            shelf.prune();
-            loop {
-                match queue.recv_timeout(RETRY) {
-                    Ok(batch) => shelf.store(batch),
-                    Err(RecvTimeoutError::Timeout) => {}
-                    Err(RecvTimeoutError::Disconnected) => return shelf.retry(),
-                }
-                if Instant::now() >= shelf.retry_at {
-                    shelf.retry();
-                }
-            }
-        })?;
-        Ok(Self { batches, thread, dropped: false, errors })
-    }
-
-    /// Never waits: if the disk is too far behind, the running matches lose the rest of their current files.
-    pub fn send(&mut self, records: Vec<Record>) {
-        if records.is_empty() {
-            return;
-        }
-        let full = self.batches.try_send(Batch { records, after_gap: self.dropped }).is_err();
-        if full {
-            self.errors.increment(1);
-        }
-        if full && !self.dropped {
-            tracing::error!(
-                "the disk cannot keep up; running matches are not recorded until their next file begins"
-            );
-        }
-        self.dropped = full;
-    }
-
-    /// Waits until everything is written.
-    pub fn finish(self) {
-        drop(self.batches);
-        if self.thread.join().is_err() {
-            tracing::error!("the match files' writer failed");
-        }
-    }
-}
-
 /// The file of a running match. It is open only while it is written, so rooms hold no file handles.
 struct Part {
     path: PathBuf,
-    writer: Writer,
+    /// `None` once it has its last block.
+    writer: Option<Writer>,
     unwritten: Vec<u8>,
     len: u64,
     keep: bool,
-    ended: bool,
-    report: Option<Box<MatchReport>>,
+    report: Option<MatchReport>,
 }
 
-struct Shelf {
+pub(super) struct Shelf {
     folder: PathBuf,
     max_bytes: u64,
     bytes: u64,
@@ -119,46 +40,77 @@ struct Shelf {
     /// By match and part.
     open: BTreeMap<(MatchId, u32), Part>,
     failing: BTreeSet<(MatchId, u32)>,
-    retry_at: Instant,
+    pub settled: Settled,
+    pub trouble: Trouble,
     postbox: Option<Postbox>,
     errors: Counter,
 }
 
 impl Shelf {
-    fn store(&mut self, batch: Batch) {
-        if batch.after_gap {
-            self.open.retain(|_, part| part.ended);
+    pub fn new(folder: PathBuf, max_bytes: u64, postbox: Option<Postbox>, errors: Counter) -> Self {
+        let (open, failing, settled, trouble) = Default::default();
+        Self { folder, max_bytes, bytes: 0, prune_at: 0, open, failing, settled, trouble, postbox, errors }
+    }
+
+    fn begin(
+        &mut self,
+        id: MatchId,
+        game: &str,
+        number: u32,
+        writer: Option<Writer>,
+        unwritten: Vec<u8>,
+    ) -> &mut Part {
+        // Nothing that a client chose is part of a path.
+        let game: String =
+            game.chars().map(|letter| if letter.is_ascii_alphanumeric() { letter } else { '-' }).collect();
+        let path = self.folder.join(game).join(format!("{}-{id}-{number}.twm", date().as_secs()));
+        self.open
+            .entry((id, number))
+            .insert_entry(Part { path, writer, unwritten, len: 0, keep: false, report: None })
+            .into_mut()
+    }
+
+    /// A result whose match has no open file here brings a file of its own.
+    fn close(&mut self, closing: Closing) -> Option<(MatchId, u32)> {
+        let (report, Closing { id, file, part: number, .. }) = (closing.report()?, closing);
+        if let Some((key, part)) = self.current(id) {
+            part.report = Some(report);
+            return Some(key);
+        }
+        let game = report.game.clone();
+        self.begin(id, &game, number, None, file).report = Some(report);
+        Some((id, number))
+    }
+
+    /// `after_gap` says that records before these were dropped.
+    pub fn store(&mut self, records: Vec<Record>, after_gap: bool) {
+        if after_gap {
+            self.open.retain(|_, part| part.writer.is_none());
         }
         let mut touched = BTreeSet::new();
-        for record in batch.records {
+        for record in records {
             match record {
                 Record::Begin(id, header) => {
-                    // Nothing that a client chose is part of a path.
-                    let game: String = header
-                        .game
-                        .chars()
-                        .map(|letter| if letter.is_ascii_alphanumeric() { letter } else { '-' })
-                        .collect();
-                    let began = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
-                    let path = self
-                        .folder
-                        .join(game)
-                        .join(format!("{began}-{:016x}-{}-{}.twm", id.room, id.number, header.part));
                     let mut unwritten = Vec::new();
                     let writer = Writer::begin(&header, &mut unwritten);
-                    let part =
-                        Part { path, writer, unwritten, len: 0, keep: false, ended: false, report: None };
-                    self.open.insert((id, header.part), part);
+                    self.begin(id, &header.game, header.part, Some(writer), unwritten);
+                }
+                Record::Superseded(room) => {
+                    let parts = self
+                        .open
+                        .range_mut((MatchId { room, number: 0 }, 0)..)
+                        .take_while(|(key, _)| key.0.room == room);
+                    for (key, part) in parts {
+                        part.writer = None;
+                        touched.insert(*key);
+                    }
                 }
                 Record::Keep(id) => self.current(id).into_iter().for_each(|(_, part)| part.keep = true),
-                Record::Report(id, report) => match self.current(id) {
-                    Some((_, part)) => part.report = Some(report),
-                    None => tracing::error!(?report, "a result is not in a match file, and is not delivered"),
-                },
+                Record::Report(closing) => touched.extend(self.close(*closing)),
                 Record::Block(id, block) => {
                     let Some((key, part)) = self.current(id) else { continue };
-                    part.writer.block(&block, &mut part.unwritten);
-                    part.ended = matches!(block, Block::End(_));
+                    part.writer.iter().for_each(|writer| writer.block(&block, &mut part.unwritten));
+                    part.writer.take_if(|_| matches!(block, Block::End(_)));
                     touched.insert(key);
                 }
             }
@@ -171,7 +123,7 @@ impl Shelf {
 
     fn current(&mut self, id: MatchId) -> Option<((MatchId, u32), &mut Part)> {
         let (key, part) = self.open.range_mut((id, 0)..=(id, u32::MAX)).next_back()?;
-        (!part.ended).then_some((*key, part))
+        part.writer.is_some().then_some((*key, part))
     }
 
     fn write(&mut self, key: (MatchId, u32)) {
@@ -180,11 +132,16 @@ impl Shelf {
         let written = part.append(&self.folder, self.postbox.as_ref());
         self.bytes += part.len.next_multiple_of(BLOCK) - before;
         match written {
-            Ok(()) if part.ended => drop(self.open.remove(&key)),
+            Ok(()) if part.writer.is_none() => {
+                // With a backend, a result stays in the store until that has taken it.
+                let filed =
+                    self.open.remove(&key).and_then(|part| part.report).filter(|_| self.postbox.is_none());
+                filed.iter().for_each(|report| self.settled.add(MatchReport::store_key(&report.key)));
+            }
             Ok(()) => {}
             Err(error) => {
                 self.errors.increment(1);
-                if self.failing.is_empty() {
+                if self.trouble.set(Some(format!("match files cannot be written: {error}"))).is_none() {
                     tracing::error!(file = ?part.path, %error, "a match file cannot be written; its bytes wait in memory");
                 }
                 self.failing.insert(key);
@@ -192,9 +149,11 @@ impl Shelf {
         }
     }
 
-    fn retry(&mut self) {
-        self.retry_at = Instant::now() + RETRY;
+    pub fn retry(&mut self) {
         std::mem::take(&mut self.failing).into_iter().for_each(|key| self.write(key));
+        if self.failing.is_empty() && self.trouble.set(None).is_some() {
+            tracing::info!("match files are written again");
+        }
         let mut unwritten = 0;
         self.open.retain(|_, part| {
             unwritten += part.unwritten.len();
@@ -208,7 +167,7 @@ impl Shelf {
     }
 
     /// Deletes finished files, oldest first and those kept for a desync last, down to nine tenths of the limit.
-    fn prune(&mut self) {
+    pub fn prune(&mut self) {
         let mut files = Vec::new();
         list(&self.folder, 2, &mut files);
         self.bytes = files.iter().map(|(.., size)| size).sum();
@@ -239,18 +198,23 @@ impl Part {
         if self.len == 0 {
             self.path.parent().map_or(Ok(()), fs::create_dir_all)?;
         }
-        let is_awaited = self.ended && self.report.is_some() && postbox.is_some();
+        let is_awaited = self.writer.is_none() && self.report.is_some() && postbox.is_some();
         if !self.unwritten.is_empty() {
-            let mut file =
-                File::options().write(true).create(self.len == 0).truncate(false).open(&self.path)?;
+            // A file gets its name only once it has a header, so a crash leaves none that cannot be read.
+            let path = if self.len == 0 { &self.path.with_extension("new") } else { &self.path };
+            let mut file = File::options().write(true).create(self.len == 0).truncate(false).open(path)?;
             file.seek(SeekFrom::Start(self.len))?;
             file.write_all(&self.unwritten)?;
             if is_awaited {
                 file.sync_all()?;
             }
+            drop(file);
+            if self.len == 0 {
+                fs::rename(path, &self.path)?;
+            }
             self.len += std::mem::take(&mut self.unwritten).len() as u64;
         }
-        if self.ended && self.keep {
+        if self.writer.is_none() && self.keep {
             let kept = self.path.with_extension(format!("{KEPT}.twm"));
             fs::rename(&self.path, &kept)?;
             (self.path, self.keep) = (kept, false);

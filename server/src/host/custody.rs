@@ -1,0 +1,199 @@
+//! A host's rooms and the store: saving them, taking them in, and giving them up.
+
+use std::time::Duration;
+
+use tickwire_proto::{Code, Reason, Timestamp};
+use tickwire_sim::log::Ending;
+
+use super::Host;
+use crate::context::Context;
+use crate::room::Recovered;
+use crate::saving::{Batch, Saving};
+use crate::store::{Change, Owner, Written};
+
+/// While the store is away, match files wait in memory up to this many blocks.
+const MAX_RECORDS: usize = 1 << 17;
+/// A draining host moves about this many clients or rooms at a time.
+const CLIENTS_PER_MOVE: usize = 48;
+const ROOMS_PER_MOVE: usize = 128;
+
+impl Context {
+    /// Why nothing can be saved at present.
+    pub fn store_failure(&self) -> Option<&str> {
+        self.saving.as_ref()?.failure.as_ref().map(|(_, why)| why.as_str())
+    }
+
+    /// The time for turn-based rooms, which stands still while no move can be saved.
+    pub fn turn_time(&self) -> Timestamp {
+        self.saving.as_ref().and_then(|saving| saving.failure.as_ref()).map_or(self.now, |(since, _)| *since)
+    }
+
+    /// Whether a room with these rules may take a newcomer. On its own, a server with a failing disk still
+    /// lets real-time play go on; in a cluster, the room may be another's by now.
+    pub fn check_store(&self, rules: &tickwire_sim::Rules) -> Result<(), Reason> {
+        let matters = rules.is_turn_based() || self.config.cluster.redis.is_some();
+        self.store_failure().filter(|_| matters).map_or(Ok(()), |_| Err(unsaved()))
+    }
+}
+
+pub(crate) fn unsaved() -> Reason {
+    Code::TRY_AGAIN.because("the server cannot reach its storage at the moment; try again")
+}
+
+impl Host {
+    /// From now on, saves rooms in batches. `witness` is told which recovered room's code runs, and when none does.
+    pub(crate) fn save_rooms(&mut self, witness: impl FnMut(Option<u64>) + Send + 'static) {
+        self.cx.saving = Some(Saving::default());
+        self.rooms.witness = Some(Box::new(witness));
+    }
+
+    pub(crate) fn batch_due(&self) -> Option<Timestamp> {
+        self.cx.saving.as_ref()?.due()
+    }
+
+    pub(crate) fn is_saved(&self) -> bool {
+        self.batch_due().is_none() && self.cx.saving.as_ref().is_none_or(|saving| !saving.in_flight)
+    }
+
+    /// The next batch, if it is due. There is no other until [`Self::handle_saved`].
+    pub(crate) fn take_batch(&mut self, now: Timestamp) -> Option<Batch> {
+        self.cx.now = now;
+        if self.cx.records.len() > MAX_RECORDS {
+            self.cx.records.retain(|record| matches!(record, crate::Record::Report(..)));
+            self.cx.saving.as_mut()?.after_gap = true;
+        }
+        self.batch_due().filter(|&due| due <= now)?;
+        for id in std::mem::take(&mut self.cx.saving.as_mut()?.dirty) {
+            if let Some(index) = self.rooms.by_id(id) {
+                self.rooms.save(index, &mut self.cx);
+            }
+        }
+        let saving = self.cx.saving.as_mut()?;
+        (saving.batch, saving.in_flight, saving.has_newcomer, saving.last_at) =
+            (saving.batch + 1, true, false, now);
+        let mut writes = std::mem::take(&mut saving.writes);
+        // Each room's writes together. One that has closed gives up its code before the next room takes it.
+        let last: std::collections::HashMap<_, _> =
+            writes.iter().enumerate().map(|(at, write)| (write.key, at)).collect();
+        writes.sort_by_key(|write| last[&write.key]);
+        Some(Batch {
+            number: saving.batch - 1,
+            writes,
+            records: std::mem::take(&mut self.cx.records),
+            after_gap: std::mem::take(&mut saving.after_gap),
+            durable: std::mem::take(&mut saving.durable),
+        })
+    }
+
+    /// A batch has been committed. `failed` has the key and the epoch of each write that was not made.
+    pub(crate) fn handle_saved(&mut self, now: Timestamp, batch: u64, failed: &[(u64, u32, Written)]) {
+        self.cx.now = now;
+        let mut is_whole = true;
+        for &(id, epoch, written) in failed {
+            let index = self.rooms.by_id(id).filter(|&index| self.rooms.get(index).saver.epoch == epoch);
+            match index {
+                Some(index) if written == Written::Lost => {
+                    self.rooms.save_anew(index, &mut self.cx);
+                    is_whole = false;
+                }
+                Some(index) => self.rooms.forfeit(index, &mut self.cx),
+                None => {}
+            }
+        }
+        if let Some(saving) = &mut self.cx.saving {
+            saving.in_flight = false;
+            saving.durable |= !is_whole;
+        }
+        if is_whole {
+            self.cx.release(batch);
+        }
+    }
+
+    /// Says why the store does not work, or that it does.
+    pub(crate) fn set_store_failure(&mut self, now: Timestamp, why: Option<String>) {
+        self.cx.now = now;
+        let Some(saving) = &mut self.cx.saving else { return };
+        let since = saving.failure.take().map(|(since, _)| since);
+        saving.failure = why.map(|why| (since.unwrap_or(now), why));
+        if let Some(since) = since.filter(|_| saving.failure.is_none()) {
+            for index in self.rooms.indices() {
+                self.rooms.visit_quietly(index, &mut self.cx, |room, _| room.excuse(now - since));
+            }
+        }
+    }
+
+    /// Why the host should get no new players, if there is a reason.
+    pub(crate) fn ailment(&self) -> Option<String> {
+        self.cx
+            .store_failure()
+            .map(str::to_owned)
+            .or(self.cx.draining.then(|| "the server is draining".to_owned()))
+    }
+
+    /// Writes every room whole, which also shows which of them are now another's.
+    pub(crate) fn save_all(&mut self) {
+        self.rooms.indices().into_iter().for_each(|index| self.rooms.save_anew(index, &mut self.cx));
+    }
+
+    /// Removes a room from the store unless it is here. A draining host's rooms leave it without closing.
+    pub(crate) fn disown(&mut self, key: u64, epoch: u32) {
+        if let Some(saving) =
+            self.cx.saving.as_mut().filter(|_| self.rooms.by_id(key).is_none() && !self.cx.draining)
+        {
+            saving.writes.push(crate::store::Write { key, epoch, change: Change::Remove(None) });
+        }
+    }
+
+    pub(crate) fn adopt(&mut self, now: Timestamp, recovered: Recovered) {
+        self.cx.now = now;
+        let (id, charter) = (recovered.id, &recovered.charter);
+        let stale =
+            [self.rooms.by_id(id), self.rooms.by_code(charter.rules.game().name(), &charter.code.key)];
+        for index in stale.into_iter().flatten().collect::<std::collections::BTreeSet<_>>() {
+            self.rooms.forfeit(index, &mut self.cx);
+        }
+        let index = self.rooms.resume(&mut self.cx, recovered);
+        self.rooms
+            .get(index)
+            .attempts()
+            .for_each(|(attempt, member)| self.attempts.note(now, attempt, (id, member)));
+        self.rooms.visit(index, &mut self.cx, |_, _| {});
+    }
+
+    pub(crate) fn note_set_aside(&mut self, room: u64, words: String) {
+        self.set_aside.insert(room, words);
+    }
+
+    pub(crate) fn start_draining(&mut self) {
+        self.cx.draining = true;
+    }
+
+    /// Gives some rooms to the least loaded of `takers` that can resume them. Returns how long their
+    /// clients need to reconnect, or `None` once no room is left.
+    pub(crate) fn hand_over(&mut self, now: Timestamp, takers: &mut [Owner]) -> Option<Duration> {
+        self.cx.now = now;
+        let (mut clients, mut rooms) = (0, 0);
+        for index in self.rooms.indices() {
+            let room = self.rooms.get(index);
+            let game = room.charter().rules.game();
+            let able = takers.iter_mut().filter(|taker| taker.can_resume(game.name(), game.rules_version()));
+            match able.min_by_key(|taker| taker.load) {
+                _ if clients >= CLIENTS_PER_MOVE || rooms == ROOMS_PER_MOVE => break,
+                Some(taker) => {
+                    (clients, rooms, taker.load) =
+                        (clients + room.clients(), rooms + 1, taker.load + room.load());
+                    self.rooms.suspend(index, &mut self.cx, Some(taker.id), &taker.contact.to_reason());
+                }
+                None if !room.is_playing() => {
+                    let reason =
+                        Code::ROOM_CLOSED.because("the server is being replaced by a newer one; join again");
+                    self.rooms.close(index, &mut self.cx, &reason, Ending::Abandoned);
+                }
+                None => {}
+            }
+        }
+        // Half of the rate of handshakes, so that a room's clients never queue behind the last room's.
+        let rate = self.cx.config.limits.handshakes_per_second.get();
+        self.rooms.iter().next().map(|_| Duration::from_secs(2 * clients as u64) / rate)
+    }
+}

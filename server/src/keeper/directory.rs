@@ -1,0 +1,149 @@
+//! Which shard has a room, and which is to get a new one.
+
+use std::time::{Duration, Instant};
+
+use tickwire_proto::message::Listing;
+use tickwire_proto::{Code, Reason};
+
+use super::Keeper;
+use crate::host::{LISTING_AGE, Location, Lookup, Sought};
+use crate::store::{Claim, Fate, Outcome, Owner, OwnerId, Whereabouts};
+
+/// A redirect costs a handshake, so a shard keeps a new room unless it is this much busier than another.
+const SLACK: u64 = 100;
+/// What a new room is taken to weigh until its shard says.
+const NEW_ROOM: u64 = 100;
+/// A client that has been sent on this often is not sent on again for the sake of balance.
+const MAX_REDIRECTS: u8 = 2;
+
+/// How long an answer may take to reach the shard.
+const FORMING: Duration = Duration::from_millis(100);
+
+fn moving() -> Reason {
+    Code::TRY_AGAIN.because("the room is moving to another server; try again")
+}
+
+impl Keeper {
+    pub(super) fn find(&mut self, lookup: &Lookup) -> Outcome<Result<Location, Reason>> {
+        let me = self.kit.me.id;
+        let claim = |name, wanted| Claim { name, wanted, yielding: None };
+        let owner = match &lookup.sought {
+            Sought::List => return self.others_rooms(lookup.game).map(|rooms| Ok(Location::Listed(rooms))),
+            Sought::Room(id) => match self.kit.store.locate(*id)? {
+                Whereabouts::With(owner) => Some(owner),
+                Whereabouts::Gone(words) => {
+                    return Ok(Err(Code::RESUME_FAILED
+                        .because(words.unwrap_or("the room has closed; join again".to_owned()))));
+                }
+            },
+            Sought::Code { name, may_open } => {
+                let wanted = may_open.then(|| self.place(lookup));
+                self.kit.store.claim(claim(name, wanted))?
+            }
+            Sought::Fresh { name, queue } => {
+                let owner = match queue {
+                    Some(queue) => self.queue_owner(queue, lookup)?,
+                    None => self.place(lookup),
+                };
+                if owner == me && self.kit.store.claim(claim(name, Some(me)))? != Some(me) {
+                    return Ok(Err(Code::TRY_AGAIN.because("the new room's code is in use; try again")));
+                }
+                Some(owner)
+            }
+        };
+        Ok(self
+            .reach(owner)?
+            .map(|owner| owner.map_or(Location::Here, |owner| Location::There(owner.contact))))
+    }
+
+    pub(super) fn owner_of(&mut self, name: &str, claim: bool) -> Outcome<Result<Option<Owner>, Reason>> {
+        let owner =
+            self.kit.store.claim(Claim { name, wanted: claim.then_some(self.kit.me.id), yielding: None })?;
+        self.reach(owner)
+    }
+
+    /// The owner to send someone to; `None` for this shard, which then has all that it has been given.
+    fn reach(&mut self, owner: Option<OwnerId>) -> Outcome<Result<Option<Owner>, Reason>> {
+        let Some(id) = owner.filter(|&id| id != self.kit.me.id) else {
+            self.adopt_offers()?;
+            return Ok(Ok(None));
+        };
+        if !self.owners.iter().any(|presence| presence.owner.id == id) {
+            self.take_census()?;
+        }
+        // A client that is sent to a server which has just died loses seconds finding that out.
+        let patience = 2 * self.beat_interval();
+        let presence = self.owners.iter().find(|presence| presence.owner.id == id);
+        let answers =
+            presence.filter(|presence| matches!(presence.fate, Fate::Alive(silence) if silence < patience));
+        Ok(answers.map(|presence| Some(presence.owner.clone())).ok_or_else(moving))
+    }
+
+    /// Who is to open a new room.
+    fn place(&mut self, lookup: &Lookup) -> OwnerId {
+        let me = self.kit.me.id;
+        let is_prompt =
+            |fate: &Fate| matches!(fate, Fate::Alive(silence) if *silence < 2 * self.beat_interval());
+        let able = || {
+            let prompt = self
+                .owners
+                .iter()
+                .filter(|presence| is_prompt(&presence.fate))
+                .map(|presence| &presence.owner);
+            prompt.filter(|owner| !owner.draining && owner.runs(lookup.game, lookup.version))
+        };
+        let chosen = match (able().find(|owner| owner.id == me), able().min_by_key(|owner| owner.load)) {
+            (Some(own), Some(least))
+                if lookup.redirects >= MAX_REDIRECTS || own.load <= least.load + least.load / 8 + SLACK =>
+            {
+                me
+            }
+            (_, least) => least.map_or(me, |least| least.id),
+        };
+        if chosen == me {
+            self.set_load(me, |load| load + NEW_ROOM);
+        }
+        chosen
+    }
+
+    /// Everyone who waits for one kind of match must meet on one shard: one that says it has a seat free,
+    /// or else the one with the queue's name. That passes the name on when it has nobody waiting.
+    fn queue_owner(&mut self, queue: &str, lookup: &Lookup) -> Outcome<OwnerId> {
+        let me = self.kit.me.id;
+        let offers = |owner: &&Owner| {
+            owner.id != me
+                && !owner.draining
+                && owner.runs(lookup.game, lookup.version)
+                && owner.queues.iter().any(|open| open == queue)
+        };
+        if let Some(owner) = self.living().find(offers).filter(|_| lookup.redirects == 0) {
+            return Ok(owner.id);
+        }
+        // A player whose answer is still on its way to the shard is about to be waiting there.
+        let is_forming = self.queues_opened.get(queue).is_some_and(|at| at.elapsed() < FORMING);
+        let wanted = if is_forming { me } else { self.place(lookup) };
+        let holder = self
+            .kit
+            .store
+            .claim(Claim { name: queue, wanted: Some(wanted), yielding: Some(me) })?
+            .unwrap_or(me);
+        let is_leaving = self.living().any(|owner| owner.id == holder && owner.draining);
+        if holder == me {
+            self.queues_opened.retain(|_, at| at.elapsed() < FORMING);
+            self.queues_opened.insert(queue.to_owned(), Instant::now());
+        }
+        Ok(if lookup.redirects > 2 * MAX_REDIRECTS && !is_leaving { me } else { holder })
+    }
+
+    pub(super) fn others_rooms(&mut self, game: &'static str) -> Outcome<Vec<Listing>> {
+        if let Some((_, rooms)) = self.listed.get(game).filter(|(read, _)| read.elapsed() < LISTING_AGE) {
+            return Ok(rooms.clone());
+        }
+        let parts = self.kit.store.listings(game)?.into_iter().filter(|(owner, _)| *owner != self.kit.me.id);
+        let rooms = crate::host::shortlist(
+            parts.flat_map(|(_, json)| serde_json::from_slice::<Vec<_>>(&json).unwrap_or_default()),
+        );
+        self.listed.insert(game, (Instant::now(), rooms.clone()));
+        Ok(rooms)
+    }
+}

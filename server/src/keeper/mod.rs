@@ -1,0 +1,331 @@
+//! A shard's keeper: the thread that waits for the store, so that the rooms never do.
+//!
+//! It does one thing at a time, and the shard gets its answers in that order. A room that the directory
+//! says is here has therefore always arrived before that answer does.
+
+mod adoption;
+mod directory;
+mod witness;
+
+use std::collections::{HashMap, HashSet};
+use std::sync::mpsc::{Receiver, RecvTimeoutError};
+use std::time::{Duration, Instant};
+
+use tickwire_proto::Reason;
+use tickwire_proto::message::Listing;
+use tickwire_sim::Games;
+use tokio::sync::oneshot;
+
+pub(crate) use self::adoption::Inheritance;
+pub(crate) use self::witness::Witness;
+use crate::archive::Archive;
+use crate::host::{Lookup, unsaved};
+use crate::metrics::Metrics;
+use crate::saving::Batch;
+use crate::shard::Remote;
+use crate::store::{Fate, Outcome, Owner, OwnerId, Presence, Store, Written};
+use crate::web::Origins;
+use crate::{Config, Record, Ticket};
+
+/// How often a store that has failed is tried again.
+const RETRY: Duration = Duration::from_millis(250);
+const MAX_FALLBACKS: usize = 3;
+
+pub(crate) enum Errand {
+    Save(Batch),
+    Find(Ticket, Lookup),
+    /// For the backend: who has a name, which is claimed for this shard if `claim` is set. `None` is this shard or nobody.
+    Owner {
+        name: String,
+        claim: bool,
+        reply: oneshot::Sender<Result<Option<Owner>, Reason>>,
+    },
+    /// The others' public rooms of a game.
+    List(&'static str, oneshot::Sender<Result<Vec<Listing>, Reason>>),
+    Drain,
+    /// The shard has ended.
+    Stop,
+}
+
+/// What a keeper is given.
+pub(crate) struct Kit {
+    pub store: Box<dyn Store>,
+    pub me: Owner,
+    pub shard: Remote,
+    pub archive: Archive,
+    pub games: Games,
+    pub config: Config,
+    pub metrics: Metrics,
+    pub origins: Origins,
+    pub witness: Witness,
+}
+
+pub(crate) struct Keeper {
+    kit: Kit,
+    /// Every owner at the last beat, this one too.
+    owners: Vec<Presence>,
+    /// The batch that is not yet committed.
+    batch: Option<Batch>,
+    failure: Option<String>,
+    next_beat: Instant,
+    adoption: adoption::Adoption,
+    /// Each game's part of the room list as it was last published, and the others' as it was last read.
+    published: HashMap<&'static str, Vec<u8>>,
+    listed: HashMap<&'static str, (Instant, Vec<Listing>)>,
+    /// The quick matches for which it has just told its shard to open a room.
+    queues_opened: HashMap<String, Instant>,
+    /// When draining: when to move the next rooms, and when to stop regardless.
+    drain: Option<(Instant, Instant)>,
+}
+
+impl Keeper {
+    pub fn new(kit: Kit) -> Self {
+        Self {
+            kit,
+            owners: Vec::new(),
+            batch: None,
+            failure: None,
+            next_beat: Instant::now(),
+            adoption: Default::default(),
+            published: HashMap::new(),
+            listed: HashMap::new(),
+            queues_opened: HashMap::new(),
+            drain: None,
+        }
+    }
+
+    fn beat_interval(&self) -> Duration {
+        self.kit.config.cluster.lease_seconds.0 / 5
+    }
+
+    fn living(&self) -> impl Iterator<Item = &Owner> {
+        self.owners
+            .iter()
+            .filter(|presence| matches!(presence.fate, Fate::Alive(_)))
+            .map(|presence| &presence.owner)
+    }
+
+    /// Takes its first lease, and ends those of the runs before this one, whose rooms' code `blamed` was in.
+    pub fn enlist(&mut self, siblings: &[OwnerId], blamed: &[u64]) -> Outcome<()> {
+        let Kit { store, me, .. } = &mut self.kit;
+        for Presence { owner, fate } in store.beat(me)?.owners {
+            if owner.node == me.node && !siblings.contains(&owner.id) && !matches!(fate, Fate::Retired(_)) {
+                store.retire(owner.id, blamed)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn run(mut self, errands: Receiver<Box<Errand>>) {
+        loop {
+            let drain = self.drain.map(|(next, _)| next).filter(|_| self.failure.is_none());
+            let due = drain.map_or(self.next_beat, |next| next.min(self.next_beat));
+            let wait = if self.failure.is_none() && self.adoption.is_under_way() {
+                Duration::ZERO
+            } else {
+                due - Instant::now()
+            };
+            let outcome = match errands.recv_timeout(wait).map(|errand| *errand) {
+                Ok(Errand::Stop) | Err(RecvTimeoutError::Disconnected) => return self.retire(),
+                Ok(errand) => self.carry_out(errand),
+                Err(RecvTimeoutError::Timeout) => self.adopt_some(),
+            };
+            if let Err(why) = outcome.and_then(|()| self.do_what_is_due()) {
+                self.fail(why);
+            }
+        }
+    }
+
+    fn carry_out(&mut self, errand: Errand) -> Outcome<()> {
+        match errand {
+            Errand::Save(batch) => {
+                self.batch = Some(batch);
+                return if self.failure.is_none() { self.commit() } else { Ok(()) };
+            }
+            Errand::Find(ticket, lookup) => {
+                let location = self.consult(|keeper| keeper.find(&lookup)).flatten();
+                self.kit.shard.post(move |host, now| host.handle_location(now, ticket, location));
+            }
+            Errand::Owner { name, claim, reply } => {
+                drop(reply.send(self.consult(|keeper| keeper.owner_of(&name, claim)).flatten()))
+            }
+            Errand::List(game, reply) => drop(reply.send(self.consult(|keeper| keeper.others_rooms(game)))),
+            Errand::Drain if self.drain.is_none() => {
+                let now = Instant::now();
+                (self.kit.me.draining, self.next_beat) = (true, now);
+                self.drain = Some((now, now + self.kit.config.cluster.drain_seconds.0));
+                self.kit.shard.post(|host, _| host.start_draining());
+            }
+            Errand::Drain | Errand::Stop => {}
+        }
+        Ok(())
+    }
+
+    /// A Valkey that has failed is left alone until its next try, so that no question waits for it.
+    fn consult<T>(&mut self, question: impl FnOnce(&mut Self) -> Outcome<T>) -> Result<T, Reason> {
+        if self.failure.is_some() && self.kit.config.cluster.redis.is_some() {
+            return Err(unsaved());
+        }
+        question(self).map_err(|why| {
+            self.fail(why);
+            unsaved()
+        })
+    }
+
+    fn do_what_is_due(&mut self) -> Outcome<()> {
+        if Instant::now() >= self.next_beat {
+            self.next_beat = Instant::now() + self.beat_interval();
+            // Nothing can be handed over without the store, but what it has can be resumed.
+            if self.drain.is_some_and(|(_, limit)| {
+                Instant::now() >= limit || self.failure.is_some() && self.takers().is_empty()
+            }) {
+                self.kit.shard.stop();
+            }
+            self.beat()?;
+            self.commit()?;
+            self.kit.archive.settle(|keys| self.kit.store.settle(keys))?;
+            if self.failure.is_some() {
+                // Reading can work where writing does not.
+                self.kit.store.commit(self.kit.me.id, &[], true)?;
+                tracing::info!("the store works again");
+                self.set_failure(None);
+            }
+            self.seek_orphans()?;
+        }
+        if self.failure.is_none() && self.drain.is_some_and(|(next, _)| Instant::now() >= next) {
+            self.hand_over();
+        }
+        Ok(())
+    }
+
+    fn fail(&mut self, why: String) {
+        self.kit.metrics.store_errors.increment(1);
+        self.next_beat = Instant::now() + RETRY;
+        if self.failure.is_none() {
+            tracing::error!(
+                error = why,
+                "rooms cannot be saved: real-time ones play on, and turn-based ones wait"
+            );
+            self.set_failure(Some(why));
+        }
+    }
+
+    fn set_failure(&mut self, why: Option<String>) {
+        self.kit.metrics.store_failing.increment(if why.is_some() { 1.0 } else { -1.0 });
+        self.failure.clone_from(&why);
+        self.kit.shard.post(move |host, now| host.set_store_failure(now, why));
+    }
+
+    /// Renews the lease, which a shard that is stuck in a game's code therefore loses.
+    fn beat(&mut self) -> Outcome<()> {
+        if !self.kit.config.has_directory() {
+            return Ok(());
+        }
+        let games: Vec<_> = self.kit.games.iter().collect();
+        let Some(((load, queues), lists)) = self.kit.shard.wait_for(move |host, _| {
+            (
+                host.census(),
+                games.into_iter().map(|game| (game.name(), host.own_listing(game))).collect::<Vec<_>>(),
+            )
+        }) else {
+            return Ok(());
+        };
+        (self.kit.me.load, self.kit.me.queues) = (load, queues);
+        self.take_census()?;
+        for (game, rooms) in lists {
+            let json = serde_json::to_vec(&*rooms).unwrap_or_default();
+            if self.published.get(game) != Some(&json) {
+                self.kit.store.publish(self.kit.me.id, game, &json)?;
+                self.published.insert(game, json);
+            }
+        }
+        let mut nodes: Vec<_> = self.takers().into_iter().filter(|owner| owner.contact.shard == 0).collect();
+        nodes.sort_by_key(|owner| adoption::affinity(self.kit.me.id, owner.node));
+        let fallbacks = nodes.into_iter().take(MAX_FALLBACKS).map(|owner| owner.contact).collect();
+        self.kit.shard.post(|host, _| host.set_fallbacks(fallbacks));
+        Ok(())
+    }
+
+    fn take_census(&mut self) -> Outcome<()> {
+        let census = self.kit.store.beat(&self.kit.me)?;
+        if census.lapsed {
+            tracing::warn!("the lease had run out, or the store lost writes; saving every room anew");
+            self.kit.metrics.lapses.increment(1);
+            self.published.clear();
+            self.adoption.doubt();
+            self.kit.shard.post(|host, _| host.save_all());
+        }
+        self.owners = census.owners;
+        self.kit
+            .origins
+            .trust(self.owners.iter().filter_map(|presence| presence.owner.contact.url.as_deref()));
+        Ok(())
+    }
+
+    fn commit(&mut self) -> Outcome<()> {
+        let Some(batch) = &self.batch else { return Ok(()) };
+        let began = Instant::now();
+        let written = self.kit.store.commit(self.kit.me.id, &batch.writes, batch.durable)?;
+        self.kit.metrics.commit_seconds.record(began.elapsed());
+        let Some(Batch { number, writes, mut records, after_gap, .. }) = self.batch.take() else {
+            return Ok(());
+        };
+        let outcomes = writes.iter().zip(written).map(|(write, written)| (write.key, write.epoch, written));
+        let failed: Vec<_> = outcomes.filter(|(.., written)| *written != Written::Done).collect();
+        let fenced: HashSet<_> =
+            failed.iter().filter(|(.., written)| *written == Written::Fenced).map(|(key, ..)| *key).collect();
+        self.kit.shard.post(move |host, now| host.handle_saved(now, number, &failed));
+        records.retain(|record| !fenced.contains(&record.room()));
+        records.extend(fenced.into_iter().map(Record::Superseded));
+        self.kit.archive.send(records, after_gap);
+        Ok(())
+    }
+
+    /// The shards of other nodes that take rooms.
+    fn takers(&self) -> Vec<Owner> {
+        self.living().filter(|owner| owner.node != self.kit.me.node && !owner.draining).cloned().collect()
+    }
+
+    fn hand_over(&mut self) {
+        let mut takers = self.takers();
+        let moved = (!takers.is_empty()).then(|| {
+            self.kit.shard.wait_for(move |host, now| Some((host.hand_over(now, &mut takers)?, takers)))
+        });
+        let pause = match moved.flatten().flatten() {
+            Some((pause, takers)) => {
+                takers.iter().for_each(|taker| self.set_load(taker.id, |_| taker.load));
+                pause
+            }
+            None => {
+                self.kit.shard.stop();
+                RETRY
+            }
+        };
+        self.drain =
+            self.drain.map(|(_, limit)| (Instant::now() + pause.max(Duration::from_millis(20)), limit));
+    }
+
+    /// Keeps count of what it has sent an owner, until the owner's next beat says so itself.
+    fn set_load(&mut self, id: OwnerId, load: impl Fn(u64) -> u64) {
+        self.owners
+            .iter_mut()
+            .filter(|presence| presence.owner.id == id)
+            .for_each(|presence| presence.owner.load = load(presence.owner.load));
+    }
+
+    fn retire(mut self) {
+        let saved = self.commit();
+        let Kit { store, archive, me, config, .. } = &mut self.kit;
+        // On its own, a server has nobody whose log it could fork.
+        if let Some(batch) = self.batch.take().filter(|_| config.cluster.redis.is_none()) {
+            archive.send(batch.records, batch.after_gap);
+        }
+        archive.flush();
+        let retired = saved
+            .and_then(|()| archive.settle(|keys| store.settle(keys)))
+            .and_then(|()| store.retire(me.id, &[]));
+        if let Err(error) = retired {
+            tracing::error!(error, "the rooms' last moments could not be saved");
+        }
+    }
+}

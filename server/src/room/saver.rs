@@ -1,0 +1,176 @@
+//! Writes a room to its log: a checkpoint now and then, and what has changed in between.
+
+use std::time::Duration;
+
+use tickwire_proto::frame::{Entry, Frame, Span};
+use tickwire_proto::stream::encode;
+use tickwire_proto::{Tick, Timestamp};
+
+use super::Room;
+use super::play::Sender;
+use super::saved::{Changes, Checkpoint, Saved, SavedMember, State};
+use crate::context::Context;
+use crate::store::{Change, Label, Write};
+
+/// A turn-based room's log has at most this many entries.
+const MAX_ENTRIES: u32 = 64;
+/// While the store is away, a room stops gathering frames at this many, and will write a checkpoint.
+const MAX_FRAMES: usize = 1024;
+/// A real-time checkpoint has the game's events of this long. A client that is further behind is told.
+const RECENT_EVENTS: Duration = Duration::from_secs(4);
+
+pub(crate) struct Saver {
+    pub epoch: u32,
+    /// The entries in the store. `None` asks for a checkpoint.
+    entries: Option<u32>,
+    /// Whether the store may know the room.
+    pub is_stored: bool,
+    pub state_changed: bool,
+    /// Whether a client has been given a token that only the next write makes good.
+    pub has_newcomer: bool,
+    span: Span,
+    notices_through: u64,
+    next_checkpoint: Timestamp,
+}
+
+impl Saver {
+    pub fn new(epoch: u32) -> Self {
+        Self {
+            epoch,
+            entries: None,
+            is_stored: epoch > 1,
+            state_changed: true,
+            has_newcomer: false,
+            span: Span::default(),
+            notices_through: 0,
+            next_checkpoint: Timestamp::ZERO,
+        }
+    }
+
+    pub fn start_over(&mut self) {
+        (self.entries, self.span) = (None, Span::default());
+    }
+
+    pub(super) fn note_frame(&mut self, tick: Tick, entries: &[Entry], turn_based: bool) {
+        if self.span.frames.len() == MAX_FRAMES {
+            self.start_over();
+        }
+        if self.entries.is_some() {
+            self.span.through = tick;
+            self.span.frames.extend(
+                (turn_based || !entries.is_empty()).then(|| Frame { tick, entries: entries.to_vec() }),
+            );
+        }
+    }
+}
+
+impl Room {
+    /// The name under which the store knows its code.
+    pub fn label(&self) -> Label {
+        let game = self.charter.rules.game();
+        Label {
+            game: game.name().to_owned(),
+            version: game.rules_version(),
+            code: super::code_name(game.name(), &self.charter.code),
+        }
+    }
+
+    pub fn write(&self, change: Change) -> Write {
+        Write { key: self.id, epoch: self.saver.epoch, change }
+    }
+
+    /// The write that brings the store up to now. Runs the game's code.
+    pub fn save(&mut self, cx: &mut Context) -> Write {
+        let is_due = |entries: u32| match self.charter.sync {
+            Some(_) => cx.now >= self.saver.next_checkpoint,
+            None => entries >= MAX_ENTRIES,
+        };
+        let change = match self.saver.entries.filter(|&entries| !is_due(entries)) {
+            Some(index) => {
+                self.saver.entries = Some(index + 1);
+                Change::Append(index, encode(&Saved::Changes(Box::new(self.changes(cx)))))
+            }
+            None => {
+                (self.saver.entries, self.saver.next_checkpoint) =
+                    (Some(1), cx.now + cx.config.rooms.checkpoint_seconds.0);
+                Change::Replace(self.label(), encode(&Saved::Checkpoint(Box::new(self.checkpoint(cx)))))
+            }
+        };
+        let saver = &mut self.saver;
+        (saver.is_stored, saver.state_changed, saver.has_newcomer) = (true, false, false);
+        saver.notices_through = self.notices.last();
+        saver.span = Span::after(self.play.as_ref().map_or(Tick(0), |play| play.world.tick()));
+        self.write(change)
+    }
+
+    fn changes(&self, cx: &mut Context) -> Changes {
+        let span = &self.saver.span;
+        let frames = (span.through > span.after).then(|| {
+            cx.writer.clear();
+            span.write(span.after, self.charter.rules.schema(), &mut cx.writer);
+            (span.through, cx.writer.to_bytes())
+        });
+        let state = self.saver.state_changed.then(|| self.state(cx));
+        Changes { state, notices: self.notices.after(self.saver.notices_through), frames }
+    }
+
+    fn checkpoint(&self, cx: &Context) -> Checkpoint {
+        let charter = &self.charter;
+        let (notices, notices_missing) = self.notices.to_save(cx.now, charter.sync.map(|_| RECENT_EVENTS));
+        Checkpoint {
+            game: charter.rules.game().name().to_owned(),
+            config: charter.rules.config_json().clone(),
+            code: charter.code.text.clone(),
+            sync: charter.sync,
+            quick_match: charter.quick_match,
+            private: charter.private,
+            locked: charter.locked,
+            state: self.state(cx),
+            notices,
+            notices_missing,
+            play: self.play.as_ref().map(|play| (play.header.clone(), play.world.keyframe())),
+        }
+    }
+
+    fn state(&self, cx: &Context) -> State {
+        let (play, left) = (self.play.as_ref(), |until: Timestamp| (until - cx.now).as_millis() as u64);
+        let members = self.members.iter().map(|(_, member)| SavedMember {
+            id: member.id,
+            name: member.name.text.clone(),
+            seats: member.seats.clone(),
+            held_ms: member.link.is_none().then(|| left(member.held_until)),
+            awaited: member.awaited,
+            attempt: member.attempt,
+            requests: member.requests,
+            seats_asked: member.seats_asked.clone(),
+            notices_from: member.notices_from,
+            notices_sent: if member.link.is_some() { self.notices.last() } else { member.notices_sent },
+            unkept: member.unkept,
+        });
+        let commands =
+            play.iter().flat_map(|play| &play.commands).filter_map(|scheduled| match scheduled.sender {
+                Sender::Member(id) => Some((scheduled.tick, id, scheduled.command.clone())),
+                _ => None,
+            });
+        State {
+            members: members.collect(),
+            occupants: self
+                .seats
+                .iter()
+                .flatten()
+                .map(|occupant| (occupant.player.clone(), occupant.identity.clone()))
+                .collect(),
+            members_admitted: self.members_admitted,
+            last_notice: self.notices.last(),
+            result_notice: self.result_notice,
+            matches: self.matches,
+            kept_ms: self.kept_until.map(left),
+            part: play
+                .map_or(0, |play| play.journal.as_ref().map_or(play.header.part, |journal| journal.part())),
+            clock: play.map_or(Tick(0), |play| play.clock.due(cx.turn_time())),
+            entering: play.map(|play| play.entering.clone()).unwrap_or_default(),
+            commands: commands.collect(),
+            departed: play.iter().flat_map(|play| play.departed.iter().cloned()).collect(),
+        }
+    }
+}

@@ -1,0 +1,196 @@
+//! Where running rooms are kept, and who owns each: the data folder, or Valkey.
+//!
+//! A store holds **logs** by key. A log is a room's checkpoint and the changes since, or one result that
+//! is not yet safe elsewhere. Each has one holder and an **epoch**, which grows whenever it changes hands.
+//! A write names both, so that an owner who has been superseded can never commit, whatever its clock says.
+//! Leases only decide when rooms are taken over.
+
+mod embedded;
+#[cfg(test)]
+mod suite;
+mod valkey;
+mod wal;
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use tickwire_proto::message::Contact;
+
+pub(crate) use self::embedded::Embedded;
+pub(crate) use self::valkey::Valkey;
+
+/// A code that has been claimed waits this long for its room's first write.
+const CLAIM: Duration = Duration::from_secs(10);
+/// An owner that dies within this time of taking a room may have died of it.
+const SETTLING: Duration = Duration::from_secs(5);
+
+/// One run of one shard.
+pub(crate) type OwnerId = u64;
+
+/// What a shard tells the others. It is stored as JSON, which releases can add to.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Owner {
+    pub id: OwnerId,
+    /// The same for every run on one data folder.
+    pub node: u64,
+    pub contact: Contact,
+    pub admin_url: String,
+    /// Each game, with the oldest rules version that it can resume, and its own.
+    pub games: Vec<(String, u32, u32)>,
+    pub load: u64,
+    pub draining: bool,
+    /// The quick matches in which it has a seat free.
+    pub queues: Vec<String>,
+}
+
+impl Owner {
+    pub fn can_resume(&self, game: &str, version: u32) -> bool {
+        self.games.iter().any(|(name, oldest, own)| name == game && (*oldest..=*own).contains(&version))
+    }
+
+    /// `None` asks for any version.
+    pub fn runs(&self, game: &str, version: Option<u32>) -> bool {
+        self.games.iter().any(|(name, _, own)| name == game && version.is_none_or(|version| version == *own))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Fate {
+    /// Its lease holds, and was last renewed this long ago.
+    Alive(Duration),
+    Lapsed,
+    /// It is known to have stopped, in the code of these rooms if any.
+    Retired(Vec<u64>),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Presence {
+    pub owner: Owner,
+    pub fate: Fate,
+}
+
+pub(crate) struct Census {
+    /// Whether the caller's lease had run out, or the store has forgotten some of what it was told.
+    pub lapsed: bool,
+    /// The living, and the dead that still hold something.
+    pub owners: Vec<Presence>,
+}
+
+/// Whom a log is with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Holder {
+    Owner(OwnerId),
+    /// It has been given to this owner, who has yet to take it up.
+    Offered(OwnerId),
+}
+
+impl Holder {
+    pub fn id(self) -> OwnerId {
+        let (Self::Owner(id) | Self::Offered(id)) = self;
+        id
+    }
+}
+
+/// What a room's log is of. A result has none.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Label {
+    pub game: String,
+    pub version: u32,
+    /// The name that it has claimed.
+    pub code: String,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Holding {
+    pub key: u64,
+    pub holder: Holder,
+    pub epoch: u32,
+    pub label: Option<Label>,
+    /// How many of its holders in a row it is suspected of having taken down.
+    pub strikes: u8,
+    /// Whether its holder was still alive some seconds after it got it.
+    pub settled: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Change {
+    /// Makes the log this one entry. It makes the room too, unless another has its code.
+    Replace(Label, Vec<u8>),
+    /// Adds the entry with this index.
+    Append(u32, Vec<u8>),
+    /// Makes a log with this key for a result of the room.
+    Result(u64, Vec<u8>),
+    Offer(OwnerId),
+    /// Deletes the log. Any words are for players who come back to it.
+    Remove(Option<String>),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Write {
+    pub key: u64,
+    pub epoch: u32,
+    pub change: Change,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Written {
+    Done,
+    /// The room, or its code, is another's.
+    Fenced,
+    /// The store lacks what this follows from. Replace the log.
+    Lost,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Whereabouts {
+    With(OwnerId),
+    /// With the words of its removal, if it had any.
+    Gone(Option<String>),
+}
+
+/// A claim on a name: a room's code, or a quick match's queue.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Claim<'a> {
+    pub name: &'a str,
+    /// Who gets the name if it is free, or claimed without a room by one who is dead. `None` only asks.
+    pub wanted: Option<OwnerId>,
+    /// It also counts as free if this owner has it without a room.
+    pub yielding: Option<OwnerId>,
+}
+
+/// Why a store did not do something, in one line. It may have done it all the same.
+pub(crate) type Outcome<T> = Result<T, String>;
+
+/// One thread's handle on a store. Every call may be repeated after a failure.
+pub(crate) trait Store: Send {
+    /// Renews an owner's lease.
+    fn beat(&mut self, me: &Owner) -> Outcome<Census>;
+
+    /// Ends an owner's lease.
+    fn retire(&mut self, owner: OwnerId, blamed: &[u64]) -> Outcome<()>;
+
+    /// Who has the name now.
+    fn claim(&mut self, claim: Claim<'_>) -> Outcome<Option<OwnerId>>;
+
+    fn locate(&mut self, key: u64) -> Outcome<Whereabouts>;
+
+    /// Makes the writes in order, those of one key all or none. `durable` asks that they outlast a power cut.
+    fn commit(&mut self, me: OwnerId, writes: &[Write], durable: bool) -> Outcome<Vec<Written>>;
+
+    /// Some of what is with a holder: all of it, unless that is thousands.
+    fn holdings(&mut self, holder: Holder) -> Outcome<Vec<Holding>>;
+
+    /// Makes a log `me`'s under the next epoch, and returns its entries. `None` if it is no longer as
+    /// `holding` says, or is with another who is alive. An owner can take its own, having lost the answer.
+    fn take(&mut self, me: OwnerId, holding: &Holding, strikes: u8) -> Outcome<Option<Vec<Vec<u8>>>>;
+
+    /// Deletes results, whoever holds them.
+    fn settle(&mut self, keys: &[u64]) -> Outcome<()>;
+
+    /// Sets an owner's part of a game's room list.
+    fn publish(&mut self, me: OwnerId, game: &str, listing: &[u8]) -> Outcome<()>;
+
+    /// The parts of the living.
+    fn listings(&mut self, game: &str) -> Outcome<Vec<(OwnerId, Vec<u8>)>>;
+}
