@@ -53,10 +53,18 @@ fn guess(world: &World, seats: &[Seat], inputs: &OwnInputs) -> Vec<Entry> {
     changes.chain(commands.map(|(_, command)| Entry::Command(command.clone()))).collect()
 }
 
+/// A tick that has been stepped on a guess. A guess that proves right need not be stepped again.
+struct Guess {
+    entries: Vec<Entry>,
+    report: Report,
+    /// The state after it, where keeping that costs no copy.
+    world: Option<World>,
+}
+
 struct Guessed {
     world: World,
     /// The guess for each tick after the confirmed one; `None` once one of them has proved wrong.
-    frames: Option<VecDeque<Vec<Entry>>>,
+    frames: Option<VecDeque<Guess>>,
 }
 
 pub(crate) struct Rollback {
@@ -72,7 +80,7 @@ pub(crate) struct Rollback {
     gap_events: Vec<(Tick, Arc<str>)>,
     predicted: Option<Guessed>,
     /// The guess that `next` was made with; `None` if `current` and `next` are out of date.
-    previewed: Option<Vec<Entry>>,
+    previewed: Option<Guess>,
     current: Entities,
     next: Entities,
     smoother: Smoother,
@@ -103,6 +111,7 @@ impl Rollback {
     }
 
     pub fn confirmed_mut(&mut self) -> Option<&mut World> {
+        self.predicted.iter_mut().for_each(|guessed| guessed.frames = None);
         self.confirmed.as_mut()
     }
 
@@ -194,14 +203,20 @@ impl Rollback {
         }
         for tick in (world.tick().0 + 1..=through.0).map(Tick) {
             let entries = received.entries(tick);
-            let report = world.step(tick, entries);
+            let guess = self.predicted.as_mut().and_then(|Guessed { frames, .. }| {
+                let right = frames.as_mut()?.pop_front().filter(|guess| guess.entries == entries);
+                frames.take_if(|_| right.is_none());
+                right
+            });
+            let report = match guess {
+                Some(Guess { report, world: Some(stepped), .. }) => {
+                    *world = stepped;
+                    report
+                }
+                _ => world.step(tick, entries),
+            };
             heard(report, world, seats).for_each(|json| events.confirm(tick, json));
             self.events_through = tick;
-            if let Some(Guessed { frames, .. }) = &mut self.predicted
-                && frames.as_mut().and_then(VecDeque::pop_front).is_none_or(|guess| guess != entries)
-            {
-                *frames = None;
-            }
             let Some(checksum) = received.checksum(tick) else { continue };
             events.stats.checksums += 1;
             if checksum != world.checksum() {
@@ -218,12 +233,22 @@ impl Rollback {
     fn predict(&mut self, target: Tick, seats: &[Seat], inputs: &OwnInputs, events: &mut Events) {
         let Some(confirmed) = &self.confirmed else { return };
         let reach = self.ticks(MAX_GUESS);
-        let run = |guessed: &mut Guessed, through: Tick, events: &mut Events| {
+        let run = |guessed: &mut Guessed, through: Tick, mut preview: Option<Guess>, events: &mut Events| {
             while guessed.world.tick() < through {
                 let (tick, entries) = (guessed.world.tick() + 1, guess(&guessed.world, seats, inputs));
-                let report = guessed.world.step(tick, &entries);
-                heard(report, &guessed.world, seats).for_each(|json| events.predict(tick, json));
-                guessed.frames.get_or_insert_default().push_back(entries);
+                let frames = guessed.frames.get_or_insert_default();
+                let report = match preview.take().filter(|preview| preview.entries == entries) {
+                    Some(Guess { report, world: Some(stepped), .. }) => {
+                        let before = std::mem::replace(&mut guessed.world, stepped);
+                        if let Some(last) = frames.back_mut() {
+                            last.world = Some(before);
+                        }
+                        report
+                    }
+                    _ => guessed.world.step(tick, &entries),
+                };
+                heard(report.clone(), &guessed.world, seats).for_each(|json| events.predict(tick, json));
+                frames.push_back(Guess { entries, report, world: None });
             }
         };
         let mut guessed = match self.predicted.take() {
@@ -237,7 +262,7 @@ impl Rollback {
                 {
                     events.stats.rollbacks += 1;
                     events.sample(Sample::Rollback(old.tick().since(confirmed.tick())));
-                    run(&mut guessed, old.tick(), events);
+                    run(&mut guessed, old.tick(), None, events);
                     old.publish(&mut self.current);
                     guessed.world.publish(&mut self.next);
                     self.smoother.correct(&self.current, &self.next);
@@ -246,8 +271,7 @@ impl Rollback {
             }
         };
         if guessed.world.tick() < target {
-            self.previewed = None;
-            run(&mut guessed, target, events);
+            run(&mut guessed, target, self.previewed.take(), events);
         }
         events.cancel_doubted();
         self.predicted = Some(guessed);
@@ -265,12 +289,12 @@ impl Rollback {
             }
             _ => guess(world, seats, inputs),
         };
-        if self.previewed.as_ref() != Some(&entries) {
+        if self.previewed.as_ref().is_none_or(|previewed| previewed.entries != entries) {
             let mut preview = world.clone();
-            preview.step(tick, &entries);
+            let report = preview.step(tick, &entries);
             publish(world, seats, &mut self.current);
             publish(&preview, seats, &mut self.next);
-            self.previewed = Some(entries);
+            self.previewed = Some(Guess { entries, report, world: Some(preview) });
         }
         self.smoother.draw(
             &self.current,

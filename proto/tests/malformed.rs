@@ -236,6 +236,7 @@ fn damaged_client_messages_are_refused_or_whole() {
 #[test]
 fn a_damaged_schema_is_refused_or_safe_to_decode_with() {
     let start = ServerMessage::Start(Start {
+        rules_version: 1,
         step_interval: 2,
         epoch: EPOCH,
         match_number: 1,

@@ -459,7 +459,7 @@ fn the_picture_stays_continuous_when_a_record_comes_late() {
     let turn = ends.snapshot();
     let x_at = |ends: &Ends, time| ends.drawn(time)[0].number("x");
     let (mut last, mut longest_step) = (x_at(&ends, 20.0), 0.0_f32);
-    for quarter in 81..=160 {
+    for quarter in 81..=256 {
         let time = f64::from(quarter) / 4.0;
         let x = x_at(&ends, time);
         longest_step = longest_step.max((x - last).abs());
@@ -470,8 +470,8 @@ fn the_picture_stays_continuous_when_a_record_comes_late() {
         }
     }
     // Flight alone is 0.05 a step; a jump to the truth would be 3.2.
-    assert!(longest_step < 0.3, "a step of {longest_step}");
-    assert!(last.abs() < TOLERANCE, "the rock is back at 0, not {last}");
+    assert!(longest_step < 0.08, "a step of {longest_step}");
+    assert!((last + 4.8).abs() < TOLERANCE, "the rock is where it truly is, at -4.8, not {last}");
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::io;
 use std::net::{SocketAddr, TcpListener};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use tickwire_proto::Code;
 use tickwire_proto::message::Contact;
@@ -169,7 +169,7 @@ impl Assembly {
         let blamed = Witness::hear(&witnesses);
         Witness::dismiss(&witnesses);
 
-        let mut shards = Vec::new();
+        let (mut shards, undrained) = (Vec::new(), Arc::new(Mutex::new(ids.iter().copied().collect())));
         for (number, (port, store)) in (0..).zip(ports.into_iter().zip(stores)) {
             let seed = Seed(random_bytes()?);
             let mut host = metrics::with_local_recorder(&recorder, || {
@@ -207,6 +207,7 @@ impl Assembly {
                 config: config.clone(),
                 metrics: new_metrics(),
                 origins: origins.clone(),
+                undrained: undrained.clone(),
                 witness: Witness::new(&witnesses, &format!("keeper-{number}")),
             });
             shards.push((shard, keeper, errands));

@@ -97,7 +97,16 @@ impl Context {
         self.send_framed(id, &framed(message));
     }
 
+    /// Sends something that tells nothing of a match ahead of all that is withheld.
+    pub fn send_ahead(&mut self, id: PeerId, message: &ServerMessage) {
+        self.queue(id, &framed(message), false);
+    }
+
     pub fn send_framed(&mut self, id: PeerId, message: &[u8]) {
+        self.queue(id, message, true);
+    }
+
+    fn queue(&mut self, id: PeerId, message: &[u8], in_order: bool) {
         let Some(peer) = self.peers.get_mut(id.0).filter(|peer| peer.outbox.close.is_none()) else { return };
         let limit = self.config.limits.queued_bytes;
         if peer.outbox.stream.len() + peer.withheld_bytes + message.len() > limit.get() as usize {
@@ -106,7 +115,11 @@ impl Context {
                 Code::TOO_SLOW.because(format!("more than {limit} bytes were waiting for this client")),
             );
         }
-        if let Some(saving) = self.saving.as_mut().filter(|saving| saving.withholding) {
+        if let Some(saving) = self
+            .saving
+            .as_mut()
+            .filter(|saving| in_order && (saving.withholding || !peer.withheld.is_empty()))
+        {
             peer.withheld_bytes += message.len();
             peer.withheld.push_back((saving.batch, Withheld::Stream(message.to_vec())));
             saving.waiting_peers.insert(id);
@@ -156,7 +169,8 @@ impl Context {
     /// Ends a connection that its room has let go, once the batch that is being gathered is saved.
     pub fn dismiss_once_saved(&mut self, id: PeerId, reason: Reason) {
         if let Some((peer, saving)) = self.peers.get_mut(id.0).zip(self.saving.as_mut()) {
-            peer.place = Place::Leaving;
+            // The room's next server tells it what it has not heard.
+            (peer.place, peer.withheld, peer.withheld_bytes) = (Place::Leaving, VecDeque::new(), 0);
             peer.withheld.push_back((saving.batch, Withheld::Close(reason)));
             saving.waiting_peers.insert(id);
         }

@@ -17,6 +17,8 @@ impl From<Reason> for Failure {
         let is = |codes: &[Code]| codes.contains(&reason.code);
         let status = if is(&[Code::BAD_REQUEST, Code::BAD_COMMAND]) {
             StatusCode::BAD_REQUEST
+        } else if is(&[Code::TIMEOUT]) {
+            StatusCode::GATEWAY_TIMEOUT
         } else if is(&[Code::MOVED]) {
             StatusCode::TEMPORARY_REDIRECT
         } else if is(&[Code::UNAUTHORIZED]) {
@@ -43,7 +45,10 @@ impl IntoResponse for Failure {
 }
 
 pub(crate) async fn patiently<T>(call: impl Future<Output = Result<T, Reason>>) -> Result<T, Failure> {
-    let late = |_| Code::TRY_AGAIN.because(format!("the rooms' thread gave no answer within {PATIENCE:?}"));
+    let late = |_| {
+        Code::TIMEOUT
+            .because(format!("the rooms gave no answer within {PATIENCE:?}; the call may still take effect"))
+    };
     Ok(tokio::time::timeout(PATIENCE, call).await.map_err(late)??)
 }
 

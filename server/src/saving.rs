@@ -51,6 +51,8 @@ pub(crate) struct Saving {
     pub waiting_peers: BTreeSet<PeerId>,
     /// The answers to the backend's commands, with their batch and their room.
     pub replies: VecDeque<(u64, u64, Reply, Result<(), Reason>)>,
+    /// The rooms whose players have been sent to ask the other nodes during this failure.
+    pub sent_round: BTreeSet<u64>,
     /// Since when the store has not worked, and why.
     pub failure: Option<(Timestamp, String)>,
 }

@@ -36,6 +36,8 @@ impl Client {
             _ if Contact::from_reason(&reason).is_some() => true,
             Some(_) => {
                 unanswered || [Code::SERVER_FULL, Code::TRY_AGAIN, Code::SHUTDOWN].contains(&reason.code)
+// One node of several may have been replaced by one with another key.
+ || reason.code == Code::TRANSPORT && !self.fallbacks.is_empty()
             }
             None => unanswered && self.join.attempt.is_some(),
         };

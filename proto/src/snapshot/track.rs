@@ -32,12 +32,80 @@ impl Shown {
     }
 }
 
+/// What a late record found wrong in the picture, which is taken out a little on each frame.
+///
+/// Fading from the old version would not do for something that has bounced: the two draw apart while
+/// the fade lasts, and the picture would have to race after the new one.
+#[derive(Debug)]
+struct Mend {
+    from: f64,
+    until: f64,
+    /// By field.
+    errors: Vec<f32>,
+}
+
 #[derive(Debug, Default)]
 struct History {
     /// The tick of the newest snapshot taken for this group.
     taken: Tick,
     /// Oldest first; empty for a hidden group.
     versions: SmallVec<[Shown; 1]>,
+    mend: Option<Box<Mend>>,
+}
+
+impl History {
+    fn settled(&self, time: f64) -> usize {
+        self.versions.iter().rposition(|shown| shown.fade.1 <= time).unwrap_or(0)
+    }
+
+    /// A field as it is drawn at `time`, where `settled` is [`Self::settled`] of that time.
+    fn sample(&self, settled: usize, layout: &GroupLayout, index: usize, time: f64) -> Value {
+        let is_angle = matches!(layout.fields[index].ty, FieldType::Angle { .. });
+        let mut versions = self.versions[settled..].iter();
+        let first = versions.next().map_or(Value::Hidden, |base| base.value(layout, index, time));
+        let value = versions.filter(|next| next.fade.0 < time).fold(first, |value, next| {
+            match (value, next.value(layout, index, time)) {
+                (Value::Number(from), Value::Number(to)) => Value::Number(blend(
+                    from,
+                    to,
+                    ((time - next.fade.0) / (next.fade.1 - next.fade.0)) as f32,
+                    is_angle,
+                )),
+                (_, new) if next.version.start.0 as f64 <= time => new,
+                (old, _) => old,
+            }
+        });
+        match (value, self.mend.as_ref().filter(|mend| time < mend.until)) {
+            (Value::Number(value), Some(mend)) => {
+                let left = ((mend.until - time) / (mend.until - mend.from)).min(1.0) as f32;
+                Value::Number(blend(value, value + mend.errors[index], left, is_angle))
+            }
+            (value, _) => value,
+        }
+    }
+
+    /// What lies between the picture and a version that takes over at once. It is made up at no more than
+    /// half of the entity's own speed, within limits.
+    fn error_against(&self, late: &Shown, layout: &GroupLayout, playback: Playback) -> Box<Mend> {
+        let (from, settled) = (playback.drawn, self.settled(playback.drawn));
+        let (mut distance, mut speed) = (0.0, 0.0);
+        let errors = layout.fields.iter().enumerate().map(|(index, field)| {
+            let values = (
+                self.sample(settled, layout, index, from),
+                late.value(layout, index, from),
+                late.value(layout, index, from + 1.0),
+            );
+            let (Value::Number(shown), Value::Number(now), Value::Number(next)) = values else { return 0.0 };
+            if matches!(field.ty, FieldType::Number { .. }) && field.slope.is_some() {
+                (distance, speed) =
+                    (distance + (shown - now) * (shown - now), speed + (next - now) * (next - now));
+            }
+            shown - now
+        });
+        let errors = errors.collect();
+        let ticks = if speed > 0.0 { 2.0 * f64::from(distance / speed).sqrt() } else { 0.0 };
+        Box::new(Mend { from, until: from + ticks.clamp(playback.mend, 4.0 * playback.mend), errors })
+    }
 }
 
 /// Where the picture stands when a record arrives, in ticks.
@@ -45,7 +113,7 @@ struct History {
 pub(super) struct Playback {
     pub drawn: f64,
     pub interval: f64,
-    /// How long a record that came too late takes to fade in.
+    /// The least time that a record which came too late takes to be made up for.
     pub mend: f64,
     /// Whether anything is drawn. If not, only the newest versions are kept.
     pub draws: bool,
@@ -92,9 +160,6 @@ impl Track {
             {
                 return;
             }
-            if shown.fade.0 < playback.drawn {
-                shown.fade = (playback.drawn, playback.drawn + playback.mend);
-            }
             let snap = schema.kinds()[self.kind].snap_distance();
             let jumps = |(index, field): (usize, &super::trajectory::FieldLayout)| match (
                 &field.ty,
@@ -107,11 +172,16 @@ impl Track {
                 _ => false,
             };
             if layout.fields.iter().enumerate().any(jumps) {
-                shown.fade = (start, start);
+                (shown.fade, history.mend) = ((start, start), None);
+            } else if shown.fade.0 < playback.drawn && layout.moves {
+                history.mend = Some(history.error_against(&shown, layout, playback));
+                shown.fade = (playback.drawn, playback.drawn);
+            } else if shown.fade.0 < playback.drawn {
+                shown.fade = (playback.drawn, playback.drawn + playback.mend);
             }
         }
         history.versions.push(shown);
-        let settled = history.versions.iter().rposition(|shown| shown.fade.1 <= playback.drawn).unwrap_or(0);
+        let settled = history.settled(playback.drawn);
         history.versions.drain(..settled.max(history.versions.len().saturating_sub(MAX_VERSIONS)));
     }
 
@@ -137,22 +207,10 @@ impl Track {
     pub fn sample(&self, time: f64, layout: &KindLayout, out: &mut Entities) {
         let entity = self.add(out);
         for (history, layout) in self.groups.iter().zip(&layout.groups) {
-            let settled = history.versions.iter().rposition(|shown| shown.fade.1 <= time).unwrap_or(0);
-            for (index, field) in layout.fields.iter().enumerate() {
-                let mut versions = history.versions[settled..].iter();
-                let first = versions.next().map_or(Value::Hidden, |base| base.value(layout, index, time));
-                entity.values.push(versions.filter(|next| next.fade.0 < time).fold(
-                    first,
-                    |value, next| match (value, next.value(layout, index, time)) {
-                        (Value::Number(from), Value::Number(to)) => {
-                            let share = ((time - next.fade.0) / (next.fade.1 - next.fade.0)) as f32;
-                            Value::Number(blend(from, to, share, matches!(field.ty, FieldType::Angle { .. })))
-                        }
-                        (_, new) if next.version.start.0 as f64 <= time => new,
-                        (old, _) => old,
-                    },
-                ));
-            }
+            let settled = history.settled(time);
+            entity
+                .values
+                .extend((0..layout.fields.len()).map(|index| history.sample(settled, layout, index, time)));
         }
     }
 }

@@ -53,7 +53,8 @@ impl Admin {
 async fn health(State((backend, disk)): State<(Backend, Trouble)>) -> Result<&'static str, Failure> {
     let mut ailment = disk.get();
     for shard in backend.shards.iter() {
-        ailment = patiently(shard.ask(|host, _| Ok(host.ailment()))).await?.or(ailment);
+        let answer = patiently(shard.ask(|host, _| Ok(host.ailment()))).await;
+        ailment = answer.unwrap_or_else(|_| Some("a shard does not answer".to_owned())).or(ailment);
     }
     ailment.map_or(Ok("ok\n"), |why| Err(Code::TRY_AGAIN.because(why).into()))
 }

@@ -42,7 +42,6 @@ impl Backend {
         }
         match shard.consult(|reply| Errand::Owner { name, claim, reply }).await? {
             None => Ok(()),
-            Some(_) if claim => Err(Code::ROOM_EXISTS.because("there is already a room with that code")),
             Some(owner) => Err(Code::MOVED
                 .because(format!("the room is on the node whose admin API is at {}", owner.admin_url))),
         }
@@ -86,13 +85,18 @@ impl Backend {
 
     /// Opens a room, and holds seats in it for players who are on their way.
     pub async fn create_room(&self, mut plan: RoomPlan) -> Result<CreatedRoom, Reason> {
-        let shard = &self.shards[self.opened.fetch_add(1, Ordering::Relaxed) % self.shards.len()];
+        let first = self.opened.fetch_add(1, Ordering::Relaxed) % self.shards.len();
+        let mut shard = &self.shards[first];
         let naming = move |host: &mut Host, _| {
             let name = host.name_plan(&mut plan)?;
             Ok((plan, name))
         };
         let (plan, name) = shard.ask(naming).await?;
-        self.check_owner(shard, name, true).await?;
+        // The shard on which a room has just closed keeps its code for a moment.
+        let mut others = self.shards.iter().cycle().skip(first + 1).take(self.shards.len() - 1);
+        while let Err(taken) = self.check_owner(shard, name.clone(), true).await {
+            shard = others.next().ok_or(taken)?;
+        }
         let (reply, saved) = oneshot::channel();
         let created = shard.ask(move |host, now| {
             let game = plan.game.clone();

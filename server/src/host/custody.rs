@@ -16,6 +16,8 @@ const MAX_RECORDS: usize = 1 << 17;
 /// A draining host moves about this many clients or rooms at a time.
 const CLIENTS_PER_MOVE: usize = 48;
 const ROOMS_PER_MOVE: usize = 128;
+/// Each of their players costs every node a handshake.
+const ROOMS_PER_ROUND: usize = 16;
 
 impl Context {
     /// Why nothing can be saved at present.
@@ -97,7 +99,11 @@ impl Host {
                     is_whole = false;
                 }
                 Some(index) => self.rooms.forfeit(index, &mut self.cx),
-                None => {}
+                None => self
+                    .cx
+                    .saving
+                    .iter_mut()
+                    .for_each(|saving| saving.replies.retain(|(_, room, ..)| *room != id)),
             }
         }
         if let Some(saving) = &mut self.cx.saving {
@@ -116,9 +122,32 @@ impl Host {
         let since = saving.failure.take().map(|(since, _)| since);
         saving.failure = why.map(|why| (since.unwrap_or(now), why));
         if let Some(since) = since.filter(|_| saving.failure.is_none()) {
+            saving.sent_round.clear();
             for index in self.rooms.indices() {
                 self.rooms.visit_quietly(index, &mut self.cx, |room, _| room.excuse(now - since));
             }
+        }
+    }
+
+    /// A node that alone is cut off from the store has lost its rooms to the others, and cannot know it.
+    /// So each waiting player is sent, once, to ask them. If they know nothing either, the player comes back.
+    pub(crate) fn send_players_round(&mut self, now: Timestamp) {
+        self.cx.now = now;
+        let Some(saving) = &self.cx.saving else { return };
+        if self.cx.fallbacks.is_empty()
+            || now - self.cx.turn_time() < 2 * self.cx.config.cluster.lease_seconds.0
+        {
+            return;
+        }
+        let waiting = self
+            .rooms
+            .iter()
+            .filter(|room| room.charter().sync.is_none() && !saving.sent_round.contains(&room.id()));
+        let rooms: Vec<_> =
+            waiting.take(ROOMS_PER_ROUND).map(|room| (room.id(), room.peers().collect::<Vec<_>>())).collect();
+        for (id, peers) in rooms {
+            self.cx.saving.iter_mut().for_each(|saving| saving.sent_round.extend([id]));
+            peers.into_iter().for_each(|peer| self.cx.close(peer, unsaved()));
         }
     }
 
@@ -184,7 +213,7 @@ impl Host {
                         (clients + room.clients(), rooms + 1, taker.load + room.load());
                     self.rooms.suspend(index, &mut self.cx, Some(taker.id), &taker.contact.to_reason());
                 }
-                None if !room.is_playing() => {
+                None if !room.is_playing(now) => {
                     let reason =
                         Code::ROOM_CLOSED.because("the server is being replaced by a newer one; join again");
                     self.rooms.close(index, &mut self.cx, &reason, Ending::Abandoned);

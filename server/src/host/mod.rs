@@ -165,7 +165,7 @@ impl Host {
             self.cx.ready.retain(|&ready| ready != id);
         }
         if let Place::Room { room, member } = peer.place {
-            let may_return = [Code::TIMEOUT, Code::TRANSPORT].contains(&reason.code);
+            let may_return = [Code::TIMEOUT, Code::TRANSPORT, Code::TRY_AGAIN].contains(&reason.code);
             self.rooms.visit(room, &mut self.cx, |room, cx| {
                 room.disconnect(cx, member, may_return.then_some(peer.grace))
             });
@@ -251,7 +251,7 @@ impl Host {
                 self.cx.peers[id.0].place = Place::Hall;
                 self.send_listing(id, &game, token.as_deref())?;
             }
-            (ClientMessage::Ping, _) if within_rate => self.cx.send(id, &ServerMessage::Pong),
+            (ClientMessage::Ping, _) if within_rate => self.cx.send_ahead(id, &ServerMessage::Pong),
             // The client sends its requests again to the room's next server.
             (ClientMessage::Ping, _) | (_, Place::Leaving) => {}
             (ClientMessage::Request(number, request), Place::Room { room, member }) => {

@@ -71,7 +71,7 @@ impl Host {
             let message = ServerMessage::Fallbacks(contacts.clone());
             self.cx.fallbacks = contacts;
             for peer in self.cx.peers.iter().map(|(index, _)| PeerId(index)).collect::<Vec<_>>() {
-                self.cx.send(peer, &message);
+                self.cx.send_ahead(peer, &message);
             }
         }
     }

@@ -155,7 +155,7 @@ impl Host {
         self.questions += 1;
         self.applicants.push_back((Ticket { peer, number: self.questions }, applicant));
         self.pending.insert(peer, Box::new(Pending { number: self.questions, vetted, request }));
-        self.cx.send(peer, &ServerMessage::Wait);
+        self.cx.send_ahead(peer, &ServerMessage::Wait);
         Ok(())
     }
 

@@ -1,7 +1,7 @@
 //! Takes over the rooms and results of owners that have died or given them up.
 
 use std::collections::{HashMap, VecDeque};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use tickwire_proto::stream::{decode, encode};
 use tickwire_sim::fenced;
@@ -14,8 +14,9 @@ use crate::{Host, Record};
 
 /// A room that has been there at this many deaths in a row is not resumed.
 const MAX_STRIKES: u8 = 3;
-/// In a cluster, a room that no living node can resume waits this long for one that can.
-const WAIT_FOR_ABLE: Duration = Duration::from_secs(60);
+/// In a cluster, a room that no living node can resume waits this many leases for one that can. Its
+/// players are then still trying, and can be told.
+const WAIT_FOR_ABLE: u32 = 12;
 
 /// What a shard gets of earlier runs.
 pub(crate) struct Inheritance {
@@ -68,10 +69,10 @@ impl Keeper {
         if !self.kit.config.has_directory() {
             return Ok(());
         }
-        self.adopt_offers()?;
         if self.adoption.unsure.is_some() || self.adoption.in_doubt {
             self.reconcile()?;
         }
+        self.adopt_offers()?;
         if self.adoption.is_under_way() { Ok(()) } else { self.choose_orphans() }
     }
 
@@ -101,7 +102,8 @@ impl Keeper {
         for presence in dead {
             let id = presence.owner.id;
             let dead_for = self.adoption.dead_since.entry(id).or_insert_with(Instant::now).elapsed();
-            let gives_up = self.kit.config.cluster.redis.is_none() || dead_for >= WAIT_FOR_ABLE;
+            let gives_up = self.kit.config.cluster.redis.is_none()
+                || dead_for >= WAIT_FOR_ABLE * self.kit.config.cluster.lease_seconds.0;
             for holder in [Holder::Owner(id), Holder::Offered(id)] {
                 for holding in self.kit.store.holdings(holder)? {
                     let is_suspect = match &presence.fate {

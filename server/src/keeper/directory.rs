@@ -26,7 +26,8 @@ fn moving() -> Reason {
 impl Keeper {
     pub(super) fn find(&mut self, lookup: &Lookup) -> Outcome<Result<Location, Reason>> {
         let me = self.kit.me.id;
-        let claim = |name, wanted| Claim { name, wanted, yielding: None };
+        let yielding = self.kit.me.draining.then_some(me);
+        let claim = |name, wanted| Claim { name, wanted, yielding };
         let owner = match &lookup.sought {
             Sought::List => return self.others_rooms(lookup.game).map(|rooms| Ok(Location::Listed(rooms))),
             Sought::Room(id) => match self.kit.store.locate(*id)? {
@@ -59,7 +60,8 @@ impl Keeper {
     pub(super) fn owner_of(&mut self, name: &str, claim: bool) -> Outcome<Result<Option<Owner>, Reason>> {
         let owner =
             self.kit.store.claim(Claim { name, wanted: claim.then_some(self.kit.me.id), yielding: None })?;
-        self.reach(owner)
+        // The backend has looked on every shard of this node, so a sibling has only the name.
+        Ok(self.reach(owner)?.map(|owner| owner.filter(|owner| claim || owner.node != self.kit.me.node)))
     }
 
     /// The owner to send someone to; `None` for this shard, which then has all that it has been given.

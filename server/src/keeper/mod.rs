@@ -9,12 +9,13 @@ mod witness;
 
 use std::collections::{HashMap, HashSet};
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use tickwire_proto::Reason;
 use tickwire_proto::message::Listing;
 use tickwire_sim::Games;
-use tokio::sync::oneshot;
+use tickwire_sim::log::{Block, Ending};
 
 pub(crate) use self::adoption::Inheritance;
 pub(crate) use self::witness::Witness;
@@ -22,7 +23,7 @@ use crate::archive::Archive;
 use crate::host::{Lookup, unsaved};
 use crate::metrics::Metrics;
 use crate::saving::Batch;
-use crate::shard::Remote;
+use crate::shard::{Remote, Reply};
 use crate::store::{Fate, Outcome, Owner, OwnerId, Presence, Store, Written};
 use crate::web::Origins;
 use crate::{Config, Record, Ticket};
@@ -38,10 +39,10 @@ pub(crate) enum Errand {
     Owner {
         name: String,
         claim: bool,
-        reply: oneshot::Sender<Result<Option<Owner>, Reason>>,
+        reply: Reply<Option<Owner>>,
     },
     /// The others' public rooms of a game.
-    List(&'static str, oneshot::Sender<Result<Vec<Listing>, Reason>>),
+    List(&'static str, Reply<Vec<Listing>>),
     Drain,
     /// The shard has ended.
     Stop,
@@ -58,6 +59,8 @@ pub(crate) struct Kit {
     pub metrics: Metrics,
     pub origins: Origins,
     pub witness: Witness,
+    /// The node's shards that have yet to drain. All stop together, so that the admin API works to the end.
+    pub undrained: Arc<Mutex<HashSet<OwnerId>>>,
 }
 
 pub(crate) struct Keeper {
@@ -147,9 +150,9 @@ impl Keeper {
                 self.kit.shard.post(move |host, now| host.handle_location(now, ticket, location));
             }
             Errand::Owner { name, claim, reply } => {
-                drop(reply.send(self.consult(|keeper| keeper.owner_of(&name, claim)).flatten()))
+                reply.send(self.consult(|keeper| keeper.owner_of(&name, claim)).flatten())
             }
-            Errand::List(game, reply) => drop(reply.send(self.consult(|keeper| keeper.others_rooms(game)))),
+            Errand::List(game, reply) => reply.send(self.consult(|keeper| keeper.others_rooms(game))),
             Errand::Drain if self.drain.is_none() => {
                 let now = Instant::now();
                 (self.kit.me.draining, self.next_beat) = (true, now);
@@ -189,6 +192,10 @@ impl Keeper {
                 self.kit.store.commit(self.kit.me.id, &[], true)?;
                 tracing::info!("the store works again");
                 self.set_failure(None);
+                // A Valkey that is back may be a replica, or may have lost its last writes.
+                if self.kit.config.cluster.redis.is_some() {
+                    self.distrust();
+                }
             }
             self.seek_orphans()?;
         }
@@ -201,6 +208,7 @@ impl Keeper {
     fn fail(&mut self, why: String) {
         self.kit.metrics.store_errors.increment(1);
         self.next_beat = Instant::now() + RETRY;
+        self.kit.shard.post(|host, now| host.send_players_round(now));
         if self.failure.is_none() {
             tracing::error!(
                 error = why,
@@ -246,14 +254,18 @@ impl Keeper {
         Ok(())
     }
 
+    fn distrust(&mut self) {
+        self.published.clear();
+        self.adoption.doubt();
+        self.kit.shard.post(|host, _| host.save_all());
+    }
+
     fn take_census(&mut self) -> Outcome<()> {
         let census = self.kit.store.beat(&self.kit.me)?;
         if census.lapsed {
             tracing::warn!("the lease had run out, or the store lost writes; saving every room anew");
             self.kit.metrics.lapses.increment(1);
-            self.published.clear();
-            self.adoption.doubt();
-            self.kit.shard.post(|host, _| host.save_all());
+            self.distrust();
         }
         self.owners = census.owners;
         self.kit
@@ -297,8 +309,12 @@ impl Keeper {
                 pause
             }
             None => {
-                self.kit.shard.stop();
-                RETRY
+                let mut undrained = self.kit.undrained.lock().unwrap_or_else(PoisonError::into_inner);
+                undrained.remove(&self.kit.me.id);
+                if undrained.is_empty() {
+                    self.kit.shard.stop();
+                }
+                Duration::ZERO
             }
         };
         self.drain =
@@ -318,7 +334,14 @@ impl Keeper {
         let Kit { store, archive, me, config, .. } = &mut self.kit;
         // On its own, a server has nobody whose log it could fork.
         if let Some(batch) = self.batch.take().filter(|_| config.cluster.redis.is_none()) {
-            archive.send(batch.records, batch.after_gap);
+            // A result that is not saved may yet turn out otherwise.
+            let is_result = |record: &Record| {
+                matches!(record, Record::Report(_) | Record::Block(_, Block::End(Ending::Result(_))))
+            };
+            archive.send(
+                batch.records.into_iter().filter(|record| !is_result(record)).collect(),
+                batch.after_gap,
+            );
         }
         archive.flush();
         let retired = saved

@@ -319,7 +319,7 @@ impl Room {
         self.members[index].link = Some(Link { peer, has_rules, feed: None, views: Vec::new() });
         self.send_joined(cx, index, seen.unwrap_or(self.notices.last()));
         if !cx.fallbacks.is_empty() {
-            cx.send(peer, &ServerMessage::Fallbacks(cx.fallbacks.clone()));
+            cx.send_ahead(peer, &ServerMessage::Fallbacks(cx.fallbacks.clone()));
         }
         let roster =
             self.seats.iter().flatten().map(|occupant| (occupant.player.seat, Some(occupant.player.clone())));
@@ -335,16 +335,18 @@ impl Room {
     pub(super) fn send_joined(&self, cx: &mut Context, index: usize, notices: u64) {
         let Member { id, seats, link: Some(link), requests, .. } = &self.members[index] else { return };
         let (room, resume) = (self.charter.code.text.to_string(), cx.resume.token(self.id, *id));
-        cx.send(
-            link.peer,
-            &ServerMessage::Joined(Joined {
-                room,
-                seats: seats.clone(),
-                resume,
-                requests: *requests,
-                notices,
-            }),
-        );
+        let joined = ServerMessage::Joined(Joined {
+            room,
+            seats: seats.clone(),
+            resume,
+            requests: *requests,
+            notices,
+        });
+        // While nothing can be saved, only those who had a seat before get this far. They must know to stay.
+        match cx.store_failure() {
+            Some(_) if cx.peers[link.peer.0].withheld.is_empty() => cx.send_ahead(link.peer, &joined),
+            _ => cx.send(link.peer, &joined),
+        }
     }
 
     /// Tells a member that its seats have changed.

@@ -111,6 +111,8 @@ pub(crate) struct Room {
     /// `None` while a quick match waits for players.
     play: Option<Match>,
     matches: u32,
+    /// When the last match ended.
+    ended_at: Timestamp,
     fault: Option<String>,
     pub saver: Saver,
 }
@@ -134,6 +136,7 @@ impl Room {
             chat: Allowance::default(),
             play: None,
             matches: 0,
+            ended_at: Timestamp::ZERO,
             fault: None,
             saver: Saver::new(1),
         }
@@ -178,8 +181,9 @@ impl Room {
         self.members.iter().filter(|(_, member)| member.seats.is_empty()).count()
     }
 
-    pub fn is_playing(&self) -> bool {
-        self.play.is_some() && !self.is_over()
+    /// Whether a match is on, or its players are still taking in its result.
+    pub fn is_playing(&self, now: Timestamp) -> bool {
+        self.play.is_some() && (!self.is_over() || now - self.ended_at < std::time::Duration::from_secs(3))
     }
 
     pub fn peers(&self) -> impl Iterator<Item = PeerId> {

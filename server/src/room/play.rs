@@ -118,6 +118,7 @@ impl Room {
         let ready = match &self.play {
             None if self.members.iter().any(|(_, member)| member.awaited) => false,
             None => people >= needed || !self.charter.quick_match && people > 0,
+            Some(_) if cx.draining => false,
             Some(_) => self.is_over() && people > 0 && self.people().all(|occupant| occupant.player.rematch),
         };
         if ready {

@@ -246,7 +246,13 @@ impl Room {
 
     fn conclude(&mut self, cx: &mut Context, result: Option<MatchResult>) {
         let Some(result) = result else { return };
-        self.saver.state_changed = true;
+        // A checkpoint depends on no earlier write, so a result is never saved without its room.
+        self.saver.start_over();
+        self.ended_at = cx.now;
+        let is_provisional = cx.store_failure().is_none() || cx.config.cluster.redis.is_some();
+        if let Some(saving) = cx.saving.as_mut().filter(|_| is_provisional) {
+            (saving.withholding, saving.durable) = (true, true);
+        }
         tracing::info!(room = ?self.charter.code.text, winners = ?result.winners, reason = ?result.reason, "match ended");
         if let Some(journal) = self.play.as_mut().and_then(|play| play.journal.take()) {
             if let Some(closing) = self.world().map(|world| journal.closing(world, self.report(&result))) {

@@ -16,13 +16,13 @@ use std::time::{Duration, Instant};
 use mio::{Events, Interest, Poll, Token, Waker};
 use quinn_udp::{BATCH_SIZE, RecvMeta};
 use tickwire_proto::Timestamp;
-use tokio::sync::mpsc;
+use tokio::sync::{Semaphore, mpsc};
 
 use self::guests::Guests;
 pub(crate) use self::guests::{Guest, Piece};
 pub(crate) use self::port::Port;
 use self::remote::Job;
-pub(crate) use self::remote::Remote;
+pub(crate) use self::remote::{Remote, Reply};
 use crate::host::MAX_LOOKUPS;
 use crate::identity::date;
 use crate::keeper::{Errand, Inheritance};
@@ -78,6 +78,8 @@ impl Shard {
         let remote = Remote {
             jobs: sender,
             keeper,
+            questions: Arc::new(Semaphore::new(MAX_LOOKUPS / 2)),
+            draining: Arc::default(),
             stop: Arc::default(),
             waker: Arc::new(Waker::new(poll.registry(), Token(1))?),
         };

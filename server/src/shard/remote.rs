@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use mio::Waker;
 use tickwire_proto::{Code, Reason, Timestamp};
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot};
 
 use super::Shard;
 use crate::Host;
@@ -13,10 +13,25 @@ use crate::keeper::Errand;
 
 pub(super) type Job = Box<dyn FnOnce(&mut Shard, Timestamp) + Send>;
 
+/// Takes the keeper's answer. Until then it holds the question's place in the keeper's queue.
+pub(crate) struct Reply<T> {
+    answer: oneshot::Sender<Result<T, Reason>>,
+    _place: OwnedSemaphorePermit,
+}
+
+impl<T> Reply<T> {
+    pub fn send(self, answer: Result<T, Reason>) {
+        let _ = self.answer.send(answer);
+    }
+}
+
 #[derive(Clone)]
 pub(crate) struct Remote {
     pub(super) jobs: mpsc::Sender<Job>,
     pub(super) keeper: std::sync::mpsc::SyncSender<Box<Errand>>,
+    /// The share of the keeper's queue that other threads may take. The shard must always find room in it.
+    pub(super) questions: Arc<Semaphore>,
+    pub(super) draining: Arc<AtomicBool>,
     pub(super) stop: Arc<AtomicBool>,
     pub(super) waker: Arc<Waker>,
 }
@@ -73,17 +88,17 @@ impl Remote {
     }
 
     /// Asks the shard's keeper.
-    pub async fn consult<T>(
-        &self,
-        errand: impl FnOnce(oneshot::Sender<Result<T, Reason>>) -> Errand,
-    ) -> Result<T, Reason> {
-        let (reply, replied) = oneshot::channel();
-        let _ = self.keeper.try_send(Box::new(errand(reply)));
+    pub async fn consult<T>(&self, errand: impl FnOnce(Reply<T>) -> Errand) -> Result<T, Reason> {
+        let (answer, replied) = oneshot::channel();
+        let _place = self.questions.clone().try_acquire_owned().map_err(|_| crate::host::unsaved())?;
+        let _ = self.keeper.try_send(Box::new(errand(Reply { answer, _place })));
         replied.await.unwrap_or_else(|_| Err(crate::host::unsaved()))
     }
 
     pub fn drain(&self) {
-        let _ = self.keeper.send(Box::new(Errand::Drain));
+        if !self.draining.swap(true, Ordering::Relaxed) {
+            let _ = self.keeper.send(Box::new(Errand::Drain));
+        }
     }
 
     pub fn stop(&self) {

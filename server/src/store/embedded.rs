@@ -162,13 +162,7 @@ impl Inner {
         };
         match change {
             Change::Replace(label, entry) => {
-                let claim = self
-                    .claims
-                    .get(&label.code)
-                    .filter(|(_, until)| log.is_none() && *until > Instant::now());
-                if self.logs.by_code.get(&label.code).is_some_and(|&other| other != key)
-                    || claim.is_some_and(|(owner, _)| *owner != me)
-                {
+                if self.logs.by_code.get(&label.code).is_some_and(|&other| other != key) {
                     return Written::Fenced;
                 }
                 self.claims.remove(&label.code);
@@ -186,7 +180,7 @@ impl Inner {
             Change::Remove(words) => {
                 // Its owner may already be opening the next room of that code.
                 let code = log.and_then(|log| log.label.as_ref()).map(|label| label.code.clone());
-                code.into_iter().for_each(|code| self.reserve(code, me));
+                code.into_iter().for_each(|code| self.reserve(code, me, CLAIM / 10));
                 self.step(Step::Delete(key));
                 if epoch > 1 {
                     self.bury(key, epoch, words.clone());
@@ -196,13 +190,13 @@ impl Inner {
         Written::Done
     }
 
-    fn reserve(&mut self, name: String, owner: OwnerId) {
+    fn reserve(&mut self, name: String, owner: OwnerId, time: Duration) {
         let now = Instant::now();
         if now >= self.sweep_at {
             self.claims.retain(|_, (_, until)| *until > now);
             self.sweep_at = now + CLAIM;
         }
-        self.claims.insert(name, (owner, now + CLAIM));
+        self.claims.insert(name, (owner, now + time));
     }
 
     fn bury(&mut self, key: u64, epoch: u32, words: Option<String>) {
@@ -248,8 +242,8 @@ impl Store for Embedded {
             until > Instant::now() && inner.is_alive(owner) && Some(owner) != yielding
         };
         let owner = inner.claims.get(name).filter(stands).map(|(owner, _)| *owner).or(wanted);
-        if let Some(owner) = owner.filter(|_| wanted.is_some()) {
-            inner.reserve(name.to_owned(), owner);
+        if let Some(owner) = owner.filter(|_| owner == wanted) {
+            inner.reserve(name.to_owned(), owner, CLAIM);
         }
         Ok(owner)
     }

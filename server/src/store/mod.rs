@@ -115,7 +115,8 @@ pub(crate) struct Holding {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Change {
-    /// Makes the log this one entry. It makes the room too, unless another has its code.
+    /// Makes the log this one entry. It makes the room too, unless another room has its code: a mere
+    /// claim gives way, or it could cost a running match its place in a store that has lost it.
     Replace(Label, Vec<u8>),
     /// Adds the entry with this index.
     Append(u32, Vec<u8>),

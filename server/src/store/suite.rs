@@ -75,12 +75,12 @@ macro_rules! cases {
 cases! {
     fn a_name_goes_to_its_first_claim_and_a_room_keeps_its_own(store) {
         assert_eq!([claim(store, "new", None), claim(store, "new", Some(B)), claim(store, "new", Some(A))], [None, Some(B), Some(B)]);
-        assert_eq!(write(store, A, 8, 1, replace("new", b"")), Written::Fenced);
         assert_eq!(write(store, B, 9, 1, replace("den", b"")), Written::Fenced);
         assert_eq!(store.claim(Claim { name: "new", wanted: Some(A), yielding: Some(B) }), Ok(Some(A)));
         assert_eq!(store.claim(Claim { name: "den", wanted: Some(B), yielding: Some(A) }), Ok(Some(A)));
         store.retire(A, &[]).unwrap();
         assert_eq!([claim(store, "new", Some(B)), claim(store, "den", Some(B))], [Some(B), Some(A)]);
+        assert_eq!([write(store, A, 8, 1, replace("new", b"")), write(store, B, 9, 1, replace("new", b""))], [Written::Done, Written::Fenced]);
     }
 
     fn a_repeated_append_is_made_once_and_a_gap_is_noticed(store) {

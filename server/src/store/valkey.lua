@@ -107,7 +107,7 @@ function operations.claim()
   local owner = call('GET', name)
   if owner and #owner > 16 then return owner_of(owner) end
   if not owner or owner == yielding or not is_alive(owner) then owner = wanted end
-  if wanted ~= '' then call('SET', name, owner, 'PX', claim_ms) end
+  if wanted ~= '' and owner == wanted then call('SET', name, owner, 'PX', claim_ms) end
   return owner
 end
 
@@ -129,7 +129,7 @@ local function change(me, key, epoch, kind, first, second, entry)
   elseif kind == 'replace' then
     if stored ~= epoch then
       local name = call('GET', 'name:' .. second)
-      if name and name ~= me and name:sub(18) ~= key then return FENCED end
+      if name and #name > 16 and name:sub(18) ~= key then return FENCED end
       call('HSET', 'room:' .. key, 'code', second)
       hand(key, holder, me, epoch, strikes or 0)
     end
@@ -145,7 +145,7 @@ local function change(me, key, epoch, kind, first, second, entry)
     if holder then hand(key, holder, to .. '+', epoch + 1, 0) end
   else
     -- Its owner may already be opening the next room of that code.
-    if code then call('SET', 'name:' .. code, me, 'PX', claim_ms) end
+    if code then call('SET', 'name:' .. code, me, 'PX', math.floor(claim_ms / 10)) end
     delete(key)
     if epoch > 1 then call('SET', 'grave:' .. key, epoch .. ' ' .. first, 'EX', GRAVE_SECONDS) end
   end
