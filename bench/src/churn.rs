@@ -109,6 +109,7 @@ pub fn run(settings: &Settings) -> Result<()> {
     row("server memory after the warm-up", before.megabytes()?, "MB", Target::None);
     row("server memory at the end", after.megabytes()?, "MB", Target::None);
     row("growth", (after.megabytes()? / before.megabytes()? - 1.0) * 100.0, "%", Target::AtMost(FLAT));
+    row("store errors", after.get("tickwire_store_errors_total")?, "", Target::AtMost(0.0));
     row("recording errors", after.get("tickwire_recording_errors_total")?, "", Target::AtMost(0.0));
     Ok(())
 }

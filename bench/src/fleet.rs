@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::io::ErrorKind;
+use std::net::SocketAddr;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
@@ -11,6 +12,7 @@ use slab::Slab;
 use tickwire_client_core::Client;
 use tickwire_client_core::quic::{Connection, Dialer, Target};
 use tickwire_sim::Timestamp;
+use tickwire_sim_tests::{Link, Pipe};
 
 /// The loop sleeps from one beat to the next, because waking for each packet costs more than handling it.
 const BEAT: Duration = Duration::from_millis(1);
@@ -27,16 +29,32 @@ pub enum Next {
     Vanish,
 }
 
+struct Pipes {
+    up: Pipe,
+    down: Pipe,
+}
+
 struct Member<T> {
     socket: UdpSocket,
     dialer: Dialer,
+    /// `None` on a perfect link.
+    pipes: Option<Box<Pipes>>,
     due: Timestamp,
     state: T,
+}
+
+fn send(now: Timestamp, socket: &UdpSocket, dialer: &mut Dialer, packet: &[u8]) {
+    let aimed = dialer.take_new_address().map_or(Ok(()), |address| socket.connect(address));
+    match aimed.and_then(|()| socket.send(packet)) {
+        Err(error) if error.kind() != ErrorKind::WouldBlock => dialer.handle_unreachable(now, &error),
+        _ => {}
+    }
 }
 
 /// `T` is what the caller keeps about each client. When the fleet is dropped, they all vanish.
 pub struct Fleet<T> {
     origin: Instant,
+    link: Link,
     poll: Poll,
     ready: Events,
     members: Slab<Member<T>>,
@@ -46,9 +64,15 @@ pub struct Fleet<T> {
 
 impl<T> Fleet<T> {
     pub fn new() -> Result<Self> {
+        Self::behind(Link::default())
+    }
+
+    /// Each client has such a link of its own in front of its socket.
+    pub fn behind(link: Link) -> Result<Self> {
         rlimit::increase_nofile_limit(u64::MAX)?;
         Ok(Self {
             origin: Instant::now(),
+            link,
             poll: Poll::new()?,
             ready: Events::with_capacity(MAX_READY),
             members: Slab::new(),
@@ -69,12 +93,25 @@ impl<T> Fleet<T> {
         self.members.iter_mut().map(|(_, member)| &mut member.state)
     }
 
+    /// The addresses that the clients talk to.
+    pub fn servers(&self) -> BTreeSet<SocketAddr> {
+        self.members.iter().filter_map(|(_, member)| member.socket.peer_addr().ok()).collect()
+    }
+
     /// The client dials on the next turn.
     pub fn add(&mut self, target: &Target, client: Client, state: T) -> Result<()> {
         let socket = Connection::socket_to(target.address()).context("cannot open a client's socket")?;
         let (mut socket, key, due) = (UdpSocket::from_std(socket), self.members.vacant_key(), self.now());
         self.poll.registry().register(&mut socket, Token(key), Interest::READABLE)?;
-        self.members.insert(Member { socket, dialer: Dialer::new(target.clone(), client), due, state });
+        let pipe = |direction: u64| Pipe::new(self.link, (direction << 32 | key as u64).into());
+        let pipes = (self.link != Link::default()).then(|| Box::new(Pipes { up: pipe(1), down: pipe(2) }));
+        self.members.insert(Member {
+            socket,
+            dialer: Dialer::new(target.clone(), client),
+            pipes,
+            due,
+            state,
+        });
         self.timers.insert((due, key));
         Ok(())
     }
@@ -102,10 +139,13 @@ impl<T> Fleet<T> {
 
     fn read(&mut self, key: usize) {
         let (now, mut buffer) = (self.now(), [0; 2048]);
-        let Member { socket, dialer, .. } = &mut self.members[key];
+        let Member { socket, dialer, pipes, .. } = &mut self.members[key];
         loop {
             match socket.recv(&mut buffer) {
-                Ok(len) => dialer.handle_packet(now, &buffer[..len]),
+                Ok(len) => match pipes {
+                    Some(pipes) => pipes.down.send(now, &buffer[..len]),
+                    None => dialer.handle_packet(now, &buffer[..len]),
+                },
                 Err(error) if error.kind() == ErrorKind::WouldBlock => break,
                 Err(error) => dialer.handle_unreachable(now, &error),
             }
@@ -118,22 +158,30 @@ impl<T> Fleet<T> {
         visit: &mut impl FnMut(Timestamp, &mut Client, &mut T) -> Result<Next>,
     ) -> Result<()> {
         let now = self.now();
-        let Member { socket, dialer, due, state } = &mut self.members[key];
+        let Member { socket, dialer, pipes, due, state } = &mut self.members[key];
+        while let Some(packet) = pipes.as_mut().and_then(|pipes| pipes.down.receive(now)) {
+            dialer.handle_packet(now, &packet);
+        }
         dialer.advance(now);
         let next = visit(now, dialer.client_mut(), state)?;
         if next == Next::Leave {
             dialer.client_mut().leave();
         }
         while next != Next::Vanish && dialer.poll_transmit(now, &mut self.packet) {
-            let aimed = dialer.take_new_address().map_or(Ok(()), |address| socket.connect(address));
-            match aimed.and_then(|()| socket.send(&self.packet)) {
-                Err(error) if error.kind() != ErrorKind::WouldBlock => dialer.handle_unreachable(now, &error),
-                _ => {}
+            match pipes {
+                Some(pipes) => pipes.up.send(now, &self.packet),
+                None => send(now, socket, dialer, &self.packet),
             }
+        }
+        while let Some(packet) = pipes.as_mut().and_then(|pipes| pipes.up.receive(now)) {
+            send(now, socket, dialer, &packet);
         }
         self.timers.remove(&(*due, key));
         if next == Next::Stay {
-            *due = dialer.next_wake(now).unwrap_or(now + NAP).clamp(now + BEAT / 2, now + NAP);
+            let arrivals =
+                pipes.iter().flat_map(|pipes| [pipes.up.next_arrival(), pipes.down.next_arrival()]);
+            let wake = arrivals.chain([dialer.next_wake(now)]).flatten().min();
+            *due = wake.unwrap_or(now + NAP).clamp(now + BEAT / 2, now + NAP);
             self.timers.insert((*due, key));
         } else {
             self.members.remove(key);

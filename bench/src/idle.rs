@@ -106,6 +106,7 @@ pub fn run(settings: &Settings) -> Result<()> {
     row("per room", each, "kB", Target::AtMost(20.0));
     row("share of a core without rooms", empty_cpu, "%", Target::None);
     row("share of a core", full_cpu, "%", Target::AtMost(1.0));
+    row("store errors", full.get("tickwire_store_errors_total")?, "", Target::AtMost(0.0));
     row("recording errors", full.get("tickwire_recording_errors_total")?, "", Target::AtMost(0.0));
     Ok(())
 }

@@ -13,11 +13,15 @@ mod lossy;
 mod memory;
 mod methods;
 mod netcode;
+mod players;
 mod rollback;
 mod rush;
 mod seeds;
 mod server;
+mod shards;
+mod survival;
 mod table;
+mod valkey;
 
 use std::process::ExitCode;
 use std::thread::ScopedJoinHandle;
@@ -45,6 +49,10 @@ const CASES: &[(&str, Case)] = &[
     ("abuse", abuse::run),
     ("rush", rush::run),
     ("churn", churn::run),
+    ("crash", survival::crash),
+    ("failover", survival::failover),
+    ("drain", survival::drain),
+    ("shards", shards::run),
     ("memory", memory::run),
 ];
 
@@ -69,7 +77,7 @@ struct Settings {
     /// The matches of each game in the seeds case
     #[arg(long, default_value = "200", value_parser = value_parser!(u64).range(1..))]
     seeds: u64,
-    /// Multiplies the rooms, clients and joins of the idle, abuse, rush and churn cases
+    /// Multiplies the rooms, clients, joins and faults of the cases from idle to shards
     #[arg(long, default_value = "1", value_parser = scale)]
     scale: f64,
     /// Be the baseline's child process

@@ -51,3 +51,13 @@ pub fn percentile(mut figures: Vec<f64>, share: f64) -> f64 {
         .copied()
         .unwrap_or(f64::NAN)
 }
+
+/// Not a number if there are no figures.
+pub fn worst(figures: impl IntoIterator<Item = f64>) -> f64 {
+    percentile(figures.into_iter().collect(), 1.0)
+}
+
+/// A row for a count of things that must not happen.
+pub fn none_of(label: &str, count: usize) {
+    row(label, count as f64, "", Target::AtMost(0.0));
+}
