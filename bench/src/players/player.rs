@@ -30,11 +30,10 @@ impl Kind {
     }
 }
 
-/// A real-time match as a client left it and found it again.
+/// A real-time room as a client left it and found it again. Its ticks count on through rematches.
 #[derive(Clone)]
 pub struct Break {
     pub room: String,
-    pub match_number: u32,
     pub last_seen: Tick,
     /// The tick of the new `Start`, up to which the room has played on without this client.
     pub found_at: Tick,
@@ -67,7 +66,6 @@ pub struct Player {
     pub desyncs: usize,
     seat: Option<Seat>,
     mover: Option<Mover>,
-    match_number: u32,
     last_seen: Option<Tick>,
     /// `None` between matches.
     updated_at: Option<Timestamp>,
@@ -96,7 +94,6 @@ impl Player {
             desyncs: 0,
             seat: None,
             mover: (kind == Kind::Gomoku).then(|| Mover::new(number)),
-            match_number: 0,
             last_seen: None,
             updated_at: None,
             is_away: true,
@@ -123,18 +120,11 @@ impl Player {
     }
 
     fn start(&mut self, start: &Start) {
-        if let Some(last_seen) = self.last_seen.take().filter(|_| self.is_away) {
-            // Of a match that has been forgotten, all is lost.
-            let found_at = if start.match_number < self.match_number { Tick(0) } else { start.tick };
-            let (room, match_number) = (self.room.clone(), self.match_number);
-            let tick_time = start.schema.tick_rate().time_of(Tick(1));
-            let found = Break { room, match_number, last_seen, found_at, tick_time };
-            if start.match_number <= match_number {
-                self.spell.first_break.get_or_insert(found);
-            }
+        if let Some(last_seen) = self.last_seen.take_if(|_| self.is_away) {
+            let (room, tick_time) = (self.room.clone(), start.schema.tick_rate().time_of(Tick(1)));
+            self.spell.first_break.get_or_insert(Break { room, last_seen, found_at: start.tick, tick_time });
         }
         self.is_starting |= std::mem::take(&mut self.is_away);
-        self.match_number = start.match_number;
         self.mover.iter_mut().for_each(|mover| mover.start(start.match_number));
     }
 

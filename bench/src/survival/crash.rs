@@ -48,7 +48,7 @@ pub fn run(settings: &Settings) -> Result<()> {
     row("baseline: start without rooms", empty_start, "s", Target::None);
     row("kill to listening again, slowest", worst(starts), "s", Target::None);
     row("rooms back", resumed, "", Target::AtLeast(toll.rooms_hit as f64));
-    toll.print(&logs, "restart", Some(2.0));
+    toll.print(&logs, "restart", 2.0);
     print_totals(&mut players);
     logs.print();
     Ok(())

@@ -22,6 +22,8 @@ const CODES: usize = 200;
 const KILLS: usize = 3;
 /// The lease is 2.5 s. One pause ends while the others take the rooms, and one long after.
 const PAUSES: [Duration; 2] = [secs(3), secs(6)];
+/// Seconds. It holds for a pause too, which is how a dead machine looks: nothing refuses the packets.
+const BACK_WITHIN: f64 = 5.0;
 /// Time for the nodes to learn of each other, and to tell their clients.
 const SETTLE: Duration = Duration::from_millis(1500);
 
@@ -97,10 +99,10 @@ pub fn run(settings: &Settings) -> Result<()> {
     calm.print();
     outage.print();
     part(&format!("{KILLS} × kill -9 of the busiest node"));
-    killed.print(&logs, "kill", Some(5.0));
+    killed.print(&logs, "kill", BACK_WITHIN);
     part(&format!("the busiest node paused for {:?} and for {:?}", PAUSES[0], PAUSES[1]));
     row("rooms that it found taken over", superseded, "", Target::AtLeast(1.0));
-    paused.print(&logs, "pause", None);
+    paused.print(&logs, "pause", BACK_WITHIN);
     part("all of the above");
     print_totals(&mut players);
     logs.print();

@@ -102,20 +102,17 @@ impl Logs {
         Ok(Self { matches, files: files.len(), unverified })
     }
 
-    /// The ticks from which a real-time match went on after each change of server, in order.
-    pub fn resumptions(&self, room: &str, match_number: u32) -> Vec<Tick> {
-        let key = |id| (room.to_owned(), match_number, id);
-        self.matches
-            .range(key(0)..=key(u64::MAX))
-            .flat_map(|(_, parts)| parts)
-            .filter_map(Part::resumed_at)
-            .collect()
+    /// The ticks from which a real-time room went on after each change of server.
+    pub fn resumptions(&self, room: &str) -> Vec<Tick> {
+        let parts = self.matches.iter().filter(|((code, ..), _)| code == room).flat_map(|(_, parts)| parts);
+        parts.filter_map(Part::resumed_at).collect()
     }
 
     pub fn print(&self) {
         let (mut overlaps, mut forks, mut holes) = (0, 0, 0);
         for ((room, number, _), parts) in &self.matches {
-            let mut reached = Tick(0);
+            let mut reached =
+                parts.first().filter(|part| part.number == 1).map_or(Tick(0), |part| part.span.after);
             for (index, Part { span, number: part, .. }) in parts.iter().enumerate() {
                 for is_same in parts[..index].iter().filter_map(|earlier| agree(&earlier.span, span)) {
                     overlaps += 1;

@@ -53,7 +53,7 @@ impl Toll {
         for Player { kind, spell, .. } in players.all().filter(|player| hit.contains(&player.room)) {
             self.waits.push((*kind, spell.back_at.map_or(f64::INFINITY, |at| (at - since).as_secs_f64())));
             if let Some(own) = &spell.first_break {
-                let room = breaks.entry((own.room.clone(), own.match_number)).or_insert_with(|| own.clone());
+                let room = breaks.entry(own.room.clone()).or_insert_with(|| own.clone());
                 (room.last_seen, room.found_at) =
                     (room.last_seen.max(own.last_seen), room.found_at.min(own.found_at));
             }
@@ -76,9 +76,9 @@ impl Toll {
     /// which the match files show that the room went on. A match that had ended has no new file.
     pub fn rewinds<'a>(&'a self, logs: &'a Logs) -> impl Iterator<Item = (u64, Option<u64>, Duration)> + 'a {
         let mut previous = BTreeMap::<_, Tick>::new();
-        self.breaks.iter().map(move |Break { room, match_number, last_seen, found_at, tick_time }| {
-            let earlier = previous.insert((room, match_number), *found_at);
-            let resumptions = logs.resumptions(room, *match_number).into_iter();
+        self.breaks.iter().map(move |Break { room, last_seen, found_at, tick_time }| {
+            let earlier = previous.insert(room, *found_at);
+            let resumptions = logs.resumptions(room).into_iter();
             let resumed = resumptions.filter(|tick| Some(*tick) > earlier && tick <= found_at).max();
             (last_seen.since(*found_at), resumed.map(|tick| last_seen.since(tick)), *tick_time)
         })
@@ -90,7 +90,7 @@ impl Toll {
     }
 
     /// `since` names what the players' waits began with, and `limit` is the most seconds that they may take.
-    pub fn print(&self, logs: &Logs, since: &str, limit: Option<f64>) {
+    pub fn print(&self, logs: &Logs, since: &str, limit: f64) {
         row("rooms hit", self.rooms_hit as f64, "", Target::None);
         self.print_seats();
         none_of("confirmed moves lost", self.lost_moves);
@@ -102,7 +102,7 @@ impl Toll {
         for kind in Kind::ALL {
             let waits = self.waits.iter().filter(|wait| wait.0 == kind).map(|wait| wait.1);
             let label = format!("{since} to play, slowest {} client", kind.name());
-            row(&label, worst(waits), "s", limit.map_or(Target::None, Target::AtMost));
+            row(&label, worst(waits), "s", Target::AtMost(limit));
         }
     }
 }
