@@ -139,6 +139,8 @@ impl Redial {
                 self.route.follow(contact);
                 client.note_redirect() <= PROMPT_REDIRECTS
             }
+            // Going on to the other nodes would lead to the silent one.
+            None if reason.code == Code::MOVING => false,
             None => {
                 // Losing the room is no failed attempt.
                 let rounds = self.route.fail(client.fallbacks());

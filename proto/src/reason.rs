@@ -63,6 +63,8 @@ codes! {
     GAME_FAULT = "game_fault",
     /// The room is on another server. To a client, the message is a [`Contact`](crate::message::Contact).
     MOVED = "moved",
+    /// The room is between two servers. This one will soon know where it is.
+    MOVING = "moving",
     /// The server is stopping.
     SHUTDOWN = "shutdown",
     /// The client left by choice.

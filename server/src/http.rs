@@ -25,7 +25,7 @@ impl From<Reason> for Failure {
             StatusCode::UNAUTHORIZED
         } else if is(&[Code::UNKNOWN_GAME, Code::NO_SUCH_ROOM, Code::NO_SUCH_PLAYER]) {
             StatusCode::NOT_FOUND
-        } else if is(&[Code::SERVER_FULL, Code::TRY_AGAIN]) {
+        } else if is(&[Code::SERVER_FULL, Code::TRY_AGAIN, Code::MOVING]) {
             StatusCode::SERVICE_UNAVAILABLE
         } else {
             StatusCode::CONFLICT

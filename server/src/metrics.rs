@@ -34,7 +34,7 @@ macro_rules! instruments {
     (@new histogram $name:literal $help:literal) => {{ metrics::describe_histogram!($name, $help); metrics::histogram!($name) }};
 }
 
-const REFUSALS: [Code; 16] = [
+const REFUSALS: [Code; 17] = [
     GAME_REFUSAL,
     Code::UNKNOWN_GAME,
     Code::VERSION_MISMATCH,
@@ -51,6 +51,7 @@ const REFUSALS: [Code; 16] = [
     Code::SERVER_FULL,
     Code::TIMEOUT,
     Code::TRY_AGAIN,
+    Code::MOVING,
 ];
 
 instruments! {

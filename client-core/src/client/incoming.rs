@@ -33,7 +33,7 @@ impl Client {
         let (was_connected, was_in_room) = (self.asked_at.take().is_some(), self.join_rtt.take().is_some());
         let unanswered = [Code::TIMEOUT, Code::UNREACHABLE].contains(&reason.code);
         let passing = match self.joined {
-            _ if Contact::from_reason(&reason).is_some() => true,
+            _ if reason.code == Code::MOVING || Contact::from_reason(&reason).is_some() => true,
             Some(_) => {
                 unanswered || [Code::SERVER_FULL, Code::TRY_AGAIN, Code::SHUTDOWN].contains(&reason.code)
 // One node of several may have been replaced by one with another key.

@@ -132,7 +132,7 @@ impl Host {
         let ((room, member), has_rules) =
             (self.open_token(resume)?, join.rules_version == Some(game.rules_version()));
         let room = self.rooms.by_id(room).ok_or_else(|| match self.cx.draining {
-            true => Code::TRY_AGAIN.because("the room is moving to another server; try again"),
+            true => Code::MOVING.because("the room is moving to another server; try again"),
             false => Code::RESUME_FAILED
                 .because(self.set_aside.get(&room).map_or("the room has closed; join again", String::as_str)),
         })?;

@@ -20,7 +20,7 @@ const MAX_REDIRECTS: u8 = 2;
 const FORMING: Duration = Duration::from_millis(100);
 
 fn moving() -> Reason {
-    Code::TRY_AGAIN.because("the room is moving to another server; try again")
+    Code::MOVING.because("the room is moving to another server; try again")
 }
 
 impl Keeper {

@@ -9,6 +9,7 @@ mod members;
 mod notices;
 mod orders;
 mod play;
+mod presence;
 mod requests;
 mod resume;
 mod saved;

@@ -21,8 +21,9 @@ pub(crate) use self::valkey::Valkey;
 
 /// A code that has been claimed waits this long for its room's first write.
 const CLAIM: Duration = Duration::from_secs(10);
-/// An owner that dies within this time of taking a room may have died of it.
-const SETTLING: Duration = Duration::from_secs(5);
+/// An owner that dies within this time of taking a room may have died of it. It is short, or a
+/// run of unrelated deaths would cost innocent rooms their place.
+const SETTLING: Duration = Duration::from_secs(1);
 
 /// One run of one shard.
 pub(crate) type OwnerId = u64;
@@ -109,7 +110,7 @@ pub(crate) struct Holding {
     pub label: Option<Label>,
     /// How many of its holders in a row it is suspected of having taken down.
     pub strikes: u8,
-    /// Whether its holder was still alive some seconds after it got it.
+    /// Whether its holder was still alive a moment after it got it.
     pub settled: bool,
 }
 
