@@ -5,6 +5,7 @@ mod calls;
 mod client;
 mod loadtest;
 mod process;
+mod recovery;
 mod replay;
 mod serve;
 mod token;

@@ -1,12 +1,32 @@
 //! A real server and real clients on loopback sockets. Tests wait for outcomes, and never time them.
 
+// The tests that signal processes and start Valkey need Unix, and alone use parts of the harness.
+#![cfg_attr(not(unix), allow(dead_code))]
+
+mod admin;
 mod backend;
+#[cfg(unix)]
+mod cluster;
 mod games;
 mod harness;
 mod isolation;
+#[cfg(unix)]
+mod ledger;
 mod nat;
+#[cfg(unix)]
+mod node;
 mod protocol;
+#[cfg(unix)]
+mod relay;
+#[cfg(unix)]
+mod restart;
 mod rooms;
 mod sessions;
+#[cfg(unix)]
+mod shards;
 mod stranger;
+#[cfg(unix)]
+mod tables;
+#[cfg(unix)]
+mod valkey;
 mod web;

@@ -14,6 +14,7 @@ pub struct Valkey {
 }
 
 impl Valkey {
+    /// In `args`, `{port}` stands for the port that it is given.
     pub fn start(args: &[&str]) -> Self {
         let args = args.iter().map(ToString::to_string).collect();
         let mut server = Self { port: 0, args, process: None, folder: tempfile::tempdir().unwrap() };
@@ -31,7 +32,7 @@ impl Valkey {
             let mut command = Command::new(program);
             command
                 .args(["--bind", "127.0.0.1", "--save", "", "--port", &self.port.to_string()])
-                .args(&self.args);
+                .args(self.args.iter().map(|arg| arg.replace("{port}", &self.port.to_string())));
             command.current_dir(self.folder.path()).stdout(Stdio::null()).spawn()
         };
         let process = spawn("valkey-server").or_else(|_| spawn("redis-server"));
