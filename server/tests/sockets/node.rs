@@ -18,6 +18,7 @@ use tokio::signal::unix::{SignalKind, signal};
 use crate::admin::Admin;
 use crate::harness::{ANY_PORT, Clients, PATIENCE};
 use crate::ledger::Build;
+use crate::valkey::lasting_port;
 
 const ORDERS: &str = "TICKWIRE_TEST_NODE";
 const SIGXFSZ: i32 = 25;
@@ -102,11 +103,14 @@ impl Node {
 
     /// An error is all that it said before it ended.
     pub fn try_start(&mut self) -> Result<(), String> {
-        let began = Instant::now();
+        let mut spare_ports = if self.address == ANY_PORT { 10 } else { 0 };
         loop {
+            if spare_ports > 0 {
+                self.address.set_port(lasting_port());
+            }
             match self.launch() {
-                // Another test's socket may have been given the port meanwhile.
-                Err(why) if why.contains("cannot listen") && began.elapsed() < PATIENCE => {}
+                // Another program has the port.
+                Err(why) if why.contains("cannot listen") && spare_ports > 0 => spare_ports -= 1,
                 outcome => return outcome,
             }
         }

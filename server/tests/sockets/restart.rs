@@ -171,8 +171,9 @@ fn set_aside(node: &Node) -> usize {
     std::fs::read_dir(node.data().join("set-aside")).map_or(0, Iterator::count)
 }
 
-/// A cluster first waits half a minute for a node that has the old rules.
 fn without_an_upgrade_hook_the_players_are_told_and_the_files_stay(settings: &str) {
+    // A cluster first waits some leases for a node that has the old rules.
+    let settings = &format!("cluster.lease_seconds = 0.5\n{settings}");
     let (mut node, clients) = (Node::running(Build::First, settings), &mut Clients::new());
     let ada = clients.enter_at(node.address, scribe("ada", "old"));
     let bob = clients.enter_at(node.address, board_player("bob", "unchanged"));

@@ -1,10 +1,18 @@
 //! A real Valkey or Redis on loopback, which keeps nothing unless its arguments say so.
 
-use std::net::{TcpListener, TcpStream};
+use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};
-use std::time::Duration;
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use tempfile::TempDir;
+
+/// The first of four ports for a server that will be started again. They are below those that the system
+/// hands out, any of which an outgoing connection could take while the server is down.
+pub fn lasting_port() -> u16 {
+    static GIVEN: AtomicU32 = AtomicU32::new(0);
+    let slot = std::process::id() % 25 * 120 + GIVEN.fetch_add(1, Ordering::Relaxed);
+    (20_000 + slot % 3000 * 4) as u16
+}
 
 pub struct Valkey {
     port: u16,
@@ -18,9 +26,10 @@ impl Valkey {
     pub fn start(args: &[&str]) -> Self {
         let args = args.iter().map(ToString::to_string).collect();
         let mut server = Self { port: 0, args, process: None, folder: tempfile::tempdir().unwrap() };
-        // Another test may take the port between this one's letting go of it and Valkey's start.
+        // Another program may have the port.
         let started = (0..10).any(|_| {
-            server.port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+            server.port = lasting_port();
+            server.stop();
             server.launch()
         });
         assert!(started, "Valkey ends as soon as it starts");
@@ -33,21 +42,16 @@ impl Valkey {
             command
                 .args(["--bind", "127.0.0.1", "--save", "", "--port", &self.port.to_string()])
                 .args(self.args.iter().map(|arg| arg.replace("{port}", &self.port.to_string())));
-            command.current_dir(self.folder.path()).stdout(Stdio::null()).spawn()
+            command.current_dir(self.folder.path()).stdout(Stdio::piped()).spawn()
         };
         let process = spawn("valkey-server").or_else(|_| spawn("redis-server"));
         let process = self
             .process
             .insert(process.expect("valkey-server or redis-server; `cargo xtask test` installs one"));
-        loop {
-            std::thread::sleep(Duration::from_millis(10));
-            if process.try_wait().unwrap().is_some() {
-                return false;
-            }
-            if TcpStream::connect(("127.0.0.1", self.port)).is_ok() {
-                return true;
-            }
-        }
+        let mut log = BufReader::new(process.stdout.take().unwrap()).lines().map_while(Result::ok);
+        let is_ready = log.any(|line| line.contains("Ready to accept connections"));
+        std::thread::spawn(move || log.count());
+        is_ready
     }
 
     pub fn url(&self) -> String {
