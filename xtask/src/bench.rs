@@ -7,6 +7,7 @@ use crate::setup;
 
 pub fn bench(args: &[OsString]) -> Result<(), String> {
     setup::c_compiler()?;
+    setup::valkey()?;
     finish(&mut cargo("build --release --workspace"))?;
     hand_over(release_binary("tickwire-bench")?.args(args))
 }

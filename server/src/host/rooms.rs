@@ -235,8 +235,8 @@ impl Rooms {
 
     /// Queues the room's next write. Says whether the room has survived that.
     pub fn save(&mut self, index: usize, cx: &mut Context) -> bool {
-        let write = self.guard(index, cx, Room::save);
-        write.zip(cx.saving.as_mut()).map(|(write, saving)| saving.writes.push(write)).is_some()
+        let writes = self.guard(index, cx, Room::save);
+        writes.zip(cx.saving.as_mut()).map(|(writes, saving)| saving.writes.extend(writes)).is_some()
     }
 
     /// Makes the room's next write a checkpoint.

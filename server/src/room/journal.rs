@@ -126,7 +126,7 @@ impl Journal {
         }
     }
 
-    fn flush(&mut self, cx: &mut Context) {
+    pub fn flush(&mut self, cx: &mut Context) {
         if self.span.through > self.span.after {
             let next = Span::after(self.span.through);
             cx.records.push(Record::Block(self.id, Block::Frames(std::mem::replace(&mut self.span, next))));

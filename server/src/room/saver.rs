@@ -12,7 +12,7 @@ use super::saved::{Changes, Checkpoint, Saved, SavedMember, State};
 use crate::context::Context;
 use crate::store::{Change, Label, Write};
 
-/// A turn-based room's log has at most this many entries.
+/// A turn-based room's log is replaced at about this many entries.
 const MAX_ENTRIES: u32 = 64;
 /// While the store is away, a room stops gathering frames at this many, and will write a checkpoint.
 const MAX_FRAMES: usize = 1024;
@@ -31,6 +31,9 @@ pub(crate) struct Saver {
     span: Span,
     notices_through: u64,
     next_checkpoint: Timestamp,
+    /// A checkpoint that replaces the log one batch late. The match file has its frames by then, so that a
+    /// crash leaves no gap between that file and the next.
+    ripening: Option<Change>,
 }
 
 impl Saver {
@@ -44,11 +47,12 @@ impl Saver {
             span: Span::default(),
             notices_through: 0,
             next_checkpoint: Timestamp::ZERO,
+            ripening: None,
         }
     }
 
     pub fn start_over(&mut self) {
-        (self.entries, self.span) = (None, Span::default());
+        (self.entries, self.span, self.ripening) = (None, Span::default(), None);
     }
 
     pub(super) fn note_frame(&mut self, tick: Tick, entries: &[Entry], turn_based: bool) {
@@ -79,28 +83,36 @@ impl Room {
         Write { key: self.id, epoch: self.saver.epoch, change }
     }
 
-    /// The write that brings the store up to now. Runs the game's code.
-    pub fn save(&mut self, cx: &mut Context) -> Write {
-        let is_due = |entries: u32| match self.charter.sync {
-            Some(_) => cx.now >= self.saver.next_checkpoint,
-            None => entries >= MAX_ENTRIES,
-        };
-        let change = match self.saver.entries.filter(|&entries| !is_due(entries)) {
-            Some(index) => {
-                self.saver.entries = Some(index + 1);
-                Change::Append(index, encode(&Saved::Changes(Box::new(self.changes(cx)))))
-            }
-            None => {
-                (self.saver.entries, self.saver.next_checkpoint) =
-                    (Some(1), cx.now + cx.config.rooms.checkpoint_seconds.0);
-                Change::Replace(self.label(), encode(&Saved::Checkpoint(Box::new(self.checkpoint(cx)))))
+    /// The writes that bring the store up to now. Runs the game's code.
+    pub fn save(&mut self, cx: &mut Context) -> Vec<Write> {
+        let mut changes = Vec::from_iter(self.saver.ripening.take());
+        let entries = if changes.is_empty() { self.saver.entries } else { Some(1) };
+        changes.extend(
+            entries.map(|index| Change::Append(index, encode(&Saved::Changes(Box::new(self.changes(cx)))))),
+        );
+        self.saver.entries = Some(entries.map_or(1, |entries| entries + 1));
+        let is_due = |entries| {
+            if self.charter.sync.is_some() {
+                cx.now >= self.saver.next_checkpoint
+            } else {
+                entries >= MAX_ENTRIES
             }
         };
+        if entries.is_none_or(is_due) {
+            self.saver.next_checkpoint = cx.now + cx.config.rooms.checkpoint_seconds.0;
+            self.play.iter_mut().flat_map(|play| &mut play.journal).for_each(|journal| journal.flush(cx));
+            let checkpoint =
+                Change::Replace(self.label(), encode(&Saved::Checkpoint(Box::new(self.checkpoint(cx)))));
+            match entries {
+                Some(_) => self.saver.ripening = Some(checkpoint),
+                None => changes.push(checkpoint),
+            }
+        }
         let saver = &mut self.saver;
         (saver.is_stored, saver.state_changed, saver.has_newcomer) = (true, false, false);
         saver.notices_through = self.notices.last();
         saver.span = Span::after(self.play.as_ref().map_or(Tick(0), |play| play.world.tick()));
-        self.write(change)
+        changes.into_iter().map(|change| self.write(change)).collect()
     }
 
     fn changes(&self, cx: &mut Context) -> Changes {
