@@ -12,8 +12,10 @@ use crate::room::Reply;
 use crate::store::Write;
 use crate::{PeerId, Record};
 
-/// The most of a real-time match that a crash loses, beside the time that a write takes.
-const INTERVAL: Duration = Duration::from_millis(100);
+/// With [`SLACK`], the most of a real-time match that a crash loses, beside the time that a write takes.
+const INTERVAL: Duration = Duration::from_millis(95);
+/// How long a batch that nobody waits for is left to ride on a tick's wake-up, since one of its own costs more than it does.
+const SLACK: Duration = Duration::from_millis(35);
 /// Joins are saved sooner, but a crowd still shares its writes.
 const JOIN_INTERVAL: Duration = Duration::from_millis(20);
 
@@ -68,5 +70,9 @@ impl Saving {
             _ => INTERVAL,
         };
         Some(self.last_at + pause)
+    }
+
+    pub fn wake(&self) -> Option<Timestamp> {
+        self.due().map(|due| if self.durable || self.has_newcomer { due } else { due + SLACK })
     }
 }

@@ -50,8 +50,8 @@ fn kill(players: &mut Players, nodes: &mut [Server]) -> Result<Toll> {
 }
 
 /// Also returns how many rooms the paused nodes found to be another's.
-fn pause(players: &mut Players, nodes: &[Server]) -> Result<(Toll, f64)> {
-    let (mut toll, mut superseded) = (Toll::default(), 0.0);
+fn pause(players: &mut Players, nodes: &[Server], killed: &Toll) -> Result<(Toll, f64)> {
+    let (mut toll, mut superseded) = (Toll::after(killed), 0.0);
     for span in PAUSES {
         let (victim, hit) = busiest(players, nodes)?;
         let (node, before) = (&nodes[victim], players.during(|| nodes[victim].scrape())?);
@@ -83,7 +83,7 @@ pub fn run(settings: &Settings) -> Result<()> {
     let calm = Calm::watch(&mut players)?;
     let outage = Outage::stage(&mut players, &nodes, &mut valkey)?;
     let killed = kill(&mut players, &mut nodes)?;
-    let (paused, superseded) = pause(&mut players, &nodes)?;
+    let (paused, superseded) = pause(&mut players, &nodes, &killed)?;
     let logs = Logs::collect(&mut nodes)?;
 
     let part = |title: &str| heading(&format!("failover: {title}{}", settings.scale_note()));

@@ -22,6 +22,8 @@ pub struct Toll {
     waits: Vec<(Kind, f64)>,
     /// One for each real-time room and fault.
     breaks: Vec<Break>,
+    /// Where each room was found after the failures before these, whose files must not be taken for theirs.
+    earlier: BTreeMap<String, Tick>,
     pub rooms_hit: usize,
     rooms_astray: usize,
     pub lost_moves: usize,
@@ -35,6 +37,13 @@ fn losses(players: &mut Players) -> (usize, usize) {
 }
 
 impl Toll {
+    pub fn after(before: &Self) -> Self {
+        Self {
+            earlier: before.breaks.iter().map(|last| (last.room.clone(), last.found_at)).collect(),
+            ..Self::default()
+        }
+    }
+
     /// Call it just before a fault. Returns the time.
     pub fn begin(&mut self, players: &mut Players) -> Timestamp {
         self.before = losses(players);
@@ -75,7 +84,7 @@ impl Toll {
     /// For each break, the ticks that a client had seen beyond the first `Start`, and beyond the tick at
     /// which the match files show that the room went on. A match that had ended has no new file.
     pub fn rewinds<'a>(&'a self, logs: &'a Logs) -> impl Iterator<Item = (u64, Option<u64>, Duration)> + 'a {
-        let mut previous = BTreeMap::<_, Tick>::new();
+        let mut previous: BTreeMap<_, _> = self.earlier.iter().map(|(room, tick)| (room, *tick)).collect();
         self.breaks.iter().map(move |Break { room, last_seen, found_at, tick_time }| {
             let earlier = previous.insert(room, *found_at);
             let resumptions = logs.resumptions(room).into_iter();
@@ -98,6 +107,12 @@ impl Toll {
         let by_start = self.rewinds(logs).map(|(ticks, _, each)| ms(ticks, each));
         row("rewind at the first client's return, worst", worst(by_start), "ms", Target::AtMost(250.0));
         let by_file = self.rewinds(logs).filter_map(|(_, ticks, each)| Some(ms(ticks?, each)));
+        row(
+            "real-time rooms whose break began a new file",
+            self.rewinds(logs).filter(|rewind| rewind.1.is_some()).count() as f64,
+            "",
+            Target::AtLeast(1.0),
+        );
         row("rewind in the match files, worst", worst(by_file), "ms", Target::AtMost(250.0));
         for kind in Kind::ALL {
             let waits = self.waits.iter().filter(|wait| wait.0 == kind).map(|wait| wait.1);

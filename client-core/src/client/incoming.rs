@@ -32,7 +32,9 @@ impl Client {
     pub fn handle_disconnected(&mut self, reason: Reason, may_retry: bool) -> bool {
         let (was_connected, was_in_room) = (self.asked_at.take().is_some(), self.join_rtt.take().is_some());
         let unanswered = [Code::TIMEOUT, Code::UNREACHABLE].contains(&reason.code);
+        let queues_again = reason.code == Code::RESUME_FAILED && self.requeue(&reason);
         let passing = match self.joined {
+            _ if queues_again => true,
             _ if reason.code == Code::MOVING || Contact::from_reason(&reason).is_some() => true,
             Some(_) => {
                 unanswered || [Code::SERVER_FULL, Code::TRY_AGAIN, Code::SHUTDOWN].contains(&reason.code)
@@ -58,6 +60,20 @@ impl Client {
         }
         self.close(reason);
         false
+    }
+
+    /// No seat is held in a quick match that has not begun, so a client that lost one asks to be matched anew.
+    fn requeue(&mut self, why: &Reason) -> bool {
+        let was_queueing =
+            self.joined.is_some() && self.start.is_none() && self.join.room.is_none() && !self.join.private;
+        if !was_queueing || self.join.resume.take().is_none() {
+            return false;
+        }
+        self.last_request = 0;
+        for Unanswered { number, .. } in self.unanswered.drain(..) {
+            self.events.push(Event::Refused(Some(number), why.clone()));
+        }
+        true
     }
 
     pub(super) fn close(&mut self, reason: Reason) {
@@ -214,6 +230,7 @@ impl Client {
         earlier.iter_mut().for_each(|play| play.confirm_all(&mut self.events));
         self.play_is_current = true;
         let same_match = self.start.as_ref().is_some_and(|old| old.match_number == start.match_number);
+        self.knows_result &= same_match;
         let events_through = earlier
             .as_ref()
             .and_then(Play::rollback)
@@ -277,6 +294,7 @@ impl Client {
                     refusal.map_or(Event::Accepted(number), |reason| Event::Refused(Some(number), reason)),
                 );
             }
+            Notice::Ended(_) if std::mem::replace(&mut self.knows_result, true) => {}
             Notice::Ended(result) => {
                 self.events.push(Event::Ended(result));
                 if self.autoplay.is_some() {

@@ -56,6 +56,8 @@ pub struct Client {
     joined: Option<Joined>,
     roster: BTreeMap<Seat, Player>,
     start: Option<Start>,
+    /// Whether it has told of this match's result, which the server repeats at each reconnect.
+    knows_result: bool,
     rules: Option<Rules>,
     play: Option<Play>,
     /// Whether `play` began on this connection. An earlier one is still drawn, but must not speak.
@@ -89,6 +91,7 @@ impl Client {
             joined: None,
             roster: BTreeMap::new(),
             start: None,
+            knows_result: false,
             rules: None,
             play: None,
             play_is_current: false,

@@ -83,12 +83,14 @@ impl Target {
 
     /// Asks the server each time, since its certificate changes every few days and at a restart.
     pub async fn webtransport(&self, cancel: &AbortSignal) -> Result<Endpoint, Incoming> {
-        let json = self.about(cancel).await.map_err(|error| {
-            Incoming::NoServer(format!(
-                "the server did not say how to reach it by WebTransport ({})",
-                describe(&error)
-            ))
-        })?;
+        let words = |why| format!("the server did not say how to reach it by WebTransport ({why})");
+        let json = match self.about(cancel).await {
+            Ok((200..300, json)) => json,
+            // Something is there, and may still take a WebSocket.
+            Ok((status @ ..500, _)) => return Err(Incoming::Failed(words(format!("HTTP status {status}")))),
+            Ok((status, _)) => return Err(Incoming::NoServer(words(format!("HTTP status {status}")))),
+            Err(error) => return Err(Incoming::NoServer(words(describe(&error)))),
+        };
         let offer = serde_json::from_str(&json).ok().and_then(|about: About| about.webtransport);
         let offer =
             offer.ok_or_else(|| Incoming::Failed("the server does not offer WebTransport".to_owned()))?;
@@ -109,15 +111,12 @@ impl Target {
         })
     }
 
-    async fn about(&self, cancel: &AbortSignal) -> Result<String, JsValue> {
+    async fn about(&self, cancel: &AbortSignal) -> Result<(u16, String), JsValue> {
         let init = RequestInit::new();
         init.set_signal(Some(cancel));
         let response: Response = JsFuture::from(fetch(&(self.base() + "api/server" + &self.query()), &init))
             .await?
             .unchecked_into();
-        if !response.ok() {
-            return Err(format!("HTTP status {}", response.status()).into());
-        }
-        Ok(JsFuture::from(response.text()?).await?.as_string().unwrap_or_default())
+        Ok((response.status(), JsFuture::from(response.text()?).await?.as_string().unwrap_or_default()))
     }
 }

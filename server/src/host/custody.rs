@@ -49,7 +49,12 @@ impl Host {
         self.rooms.witness = Some(Box::new(witness));
     }
 
-    pub(crate) fn batch_due(&self) -> Option<Timestamp> {
+    /// When to wake for [`Self::take_batch`], if nothing else does.
+    pub(crate) fn batch_wake(&self) -> Option<Timestamp> {
+        self.cx.saving.as_ref()?.wake()
+    }
+
+    fn batch_due(&self) -> Option<Timestamp> {
         self.cx.saving.as_ref()?.due()
     }
 

@@ -14,6 +14,8 @@ use crate::context::Context;
 
 /// What a kept notice costs beside its message.
 const OVERHEAD: usize = 80;
+/// Old notices go in batches of this long, so that the members are seldom gone through.
+const SWEEP: Duration = Duration::from_secs(1);
 
 struct Kept {
     at: Timestamp,
@@ -84,8 +86,16 @@ impl Notices {
         self.kept.push_back(kept);
 
         let (now, rooms) = (cx.now, &cx.config.rooms);
-        let grace = rooms.grace_seconds.0.max(cx.config.web.grace_seconds.0);
-        let is_stale = |kept: &Kept| now - kept.at > 2 * rooms.idle_seconds.0 + grace;
+        // A member needs what came since a little before it was last heard, for as long as it is away.
+        let (unheard, held) =
+            (2 * rooms.idle_seconds.0, rooms.grace_seconds.0.max(cx.config.web.grace_seconds.0));
+        let is_due = self.kept.front().is_some_and(|oldest| now - oldest.at > unheard + SWEEP);
+        let window = if is_due && members.iter().all(|(_, member)| member.link.is_some()) {
+            unheard
+        } else {
+            unheard + held
+        };
+        let is_stale = |kept: &Kept| now - kept.at > window;
         while let Some(oldest) =
             self.kept.pop_front_if(|oldest| is_stale(oldest) || self.bytes > self.max_bytes)
         {
@@ -150,7 +160,11 @@ impl Notices {
             (notices.into_iter().map(|notice| Kept { at: now, notice }).collect(), missing);
     }
 
-    pub fn begin_match(&mut self) {
+    /// Forgets the notice `result`, which a returning member would take for the new match's.
+    pub fn begin_match(&mut self, result: u64) {
+        if let Ok(at) = self.kept.binary_search_by_key(&result, |kept| kept.number) {
+            self.bytes -= self.kept.remove(at).map_or(0, |kept| kept.message.len() + OVERHEAD);
+        }
         self.kept.iter_mut().for_each(|kept| kept.notice.event = kept.event.and(Some(Tick(0))));
     }
 }

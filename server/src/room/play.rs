@@ -135,7 +135,7 @@ impl Room {
             });
         }
         self.matches += 1;
-        self.notices.begin_match();
+        self.notices.begin_match(self.result_notice);
         let (seed, schema) = (cx.rng.seed(), self.charter.rules.schema());
         // Ticks count on through rematches, so that a tick names one moment in the room.
         let world =

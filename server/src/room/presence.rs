@@ -32,11 +32,11 @@ impl Room {
             member.notices_sent = self.notices.last();
         }
         member.awaited = false;
-        let knows_nothing = seen.unwrap_or(0) == 0;
         let seen = seen.unwrap_or(member.notices_sent).clamp(member.notices_from, self.notices.last());
         self.set_connected(index, true);
         self.connect(cx, index, peer, has_rules, Some(seen));
-        if knows_nothing && self.result_notice <= seen {
+        // The client may be new to the seat, or may have seen a rematch begin that a crash has undone.
+        if self.result_notice <= seen {
             self.send_result(cx, peer);
         }
         for number in std::mem::take(&mut self.members[index].seats_asked) {

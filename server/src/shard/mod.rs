@@ -172,7 +172,7 @@ impl Shard {
                 return;
             }
             let backlog = self.guests.has_backlog().then_some(now + BATCH);
-            let wake = [self.quic.next_wake(), self.quic.host().batch_due(), deadline, backlog]
+            let wake = [self.quic.next_wake(), self.quic.host().batch_wake(), deadline, backlog]
                 .into_iter()
                 .flatten()
                 .min();

@@ -115,3 +115,47 @@ fn a_crowd_that_dials_at_once_gets_in_at_the_rate_of_handshakes() {
         network.run_until(secs(5), |network| (0..200).all(|client| network.client(client).start().is_some()));
     assert!(took.is_some_and(|took| took > secs(1) && took < secs(3)), "{took:?}");
 }
+
+#[test]
+fn a_result_is_told_once_and_never_during_the_next_match() {
+    let mut network = Scenario::new::<TicTacToe>().clients(2).start();
+    let mut join = network.scenario().join("watcher");
+    join.spectate = true;
+    let watcher = network.connect(Client::new(join));
+    network.run_until_playing(watcher).unwrap();
+    network.set_link(watcher, Link::default().loss(1.0));
+    network.act(ALICE, |client, now| client.command(now, Seat(0), &"resign")).unwrap();
+    network.run(secs(1));
+    network.set_link(BOB, Link::default().loss(1.0));
+    network.run(secs(4));
+    network.set_link(BOB, Link::default());
+    network.run(secs(4));
+    for client in [ALICE, BOB] {
+        network.act(client, |client, _| client.rematch()).unwrap();
+    }
+    network.run(secs(1));
+    network.set_link(watcher, Link::default());
+    network.run(secs(6));
+    let results =
+        |client| network.events(client).iter().filter(|event| matches!(event, Event::Ended(_))).count();
+    assert_eq!([BOB, watcher].map(|client| network.client(client).stats().reconnects), [1, 1]);
+    assert_eq!(
+        ([BOB, watcher].map(results), network.client(watcher).start().unwrap().match_number),
+        ([1, 0], 2)
+    );
+}
+
+#[test]
+fn a_player_who_sleeps_while_waiting_for_a_quick_match_is_matched_anew() {
+    let mut network = Network::new(Scenario::new::<TicTacToe>());
+    network.connect(Client::new(Join::new("tictactoe", "ada")));
+    network.run(secs(1));
+    network.act(ALICE, |client, _| client.chat("anyone?")).unwrap();
+    network.suspend(ALICE, secs(20));
+    network.run(secs(25));
+    network.connect(Client::new(Join::new("tictactoe", "bo")));
+    network.run_until_playing(ALICE).unwrap();
+    let request = network.act(ALICE, |client, _| client.chat("there you are")).unwrap();
+    network.run(secs(1));
+    assert_eq!(network.events(ALICE).last(), Some(&Event::Accepted(request)));
+}

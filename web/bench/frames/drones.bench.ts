@@ -11,10 +11,10 @@ const POOR = { rttMs: 150, loss: 0.05 };
 const LOSS_SETTLE_MS = 30_000;
 
 function smoothnessRows({ smooth, frozen, jumped, smoothButForBounces }: Smoothness, target?: Target): void {
-  row("  frames in which no remote drone froze or jumped", smooth, "%", target);
-  row("    with a freeze", frozen, "%");
-  row("    with a jump", jumped, "%");
-  row("    with neither, if turning back at a bounce is no freeze", smoothButForBounces, "%");
+  row("  frames in which no remote drone froze or jumped", smoothButForBounces, "%", target);
+  row("    if turning back at a bounce counts as a freeze", smooth, "%");
+  row("      with a freeze", frozen, "%");
+  row("      with a jump", jumped, "%");
 }
 
 test("one drone", async ({ serve, page }) => {
@@ -41,5 +41,5 @@ test("64 drones", async ({ serve, page }) => {
   costRows("64 drones, all firing, at 150 ms RTT and 5% loss", poor, { p99: 2 });
   smoothnessRows(smoothness(poor, "drawn", options), { atLeast: 99 });
   // If raw snapshots passed for smooth, the measure would prove nothing.
-  row("  control: the same, without interpolation", smoothness(poor, "raw", options).smooth, "%", { atMost: 90 });
+  row("  control: the same, without interpolation", smoothness(poor, "raw", options).smoothButForBounces, "%", { atMost: 90 });
 });

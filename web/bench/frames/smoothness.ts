@@ -6,7 +6,7 @@
 // launched or come into view, is not judged.
 //
 // That is stricter than the truth in one way: a drone that bounces straight back within a frame ends
-// up near where it began. `smoothButForBounces` shows how much of the shortfall has that cause.
+// up near where it began, on a perfect link too. `smoothButForBounces` does not count that as a freeze.
 
 import type { Options } from "../../page/src/games/drones/schema.ts";
 import type { Frame } from "./probe.ts";

@@ -69,6 +69,7 @@ export function lobbyScreen(
     game: first?.name ?? "",
     ...(sync && { sync }),
     ...(options && { options }),
+    ...(place.private && { private: true }),
   };
 
   const entry = new JoinForm(place.name, notice, navigation);
@@ -95,7 +96,7 @@ export function lobbyScreen(
   }
 
   function pick(info: GameInfo): void {
-    wish = { game: info.name };
+    wish = { game: info.name, ...(wish.private && { private: true }) };
     history.replaceState(null, "", ownLink(wish));
     entry.notice.textContent = "";
     present(info);

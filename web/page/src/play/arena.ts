@@ -33,8 +33,9 @@ export class Arena {
     const frame = (now: number) => {
       if (signal.aborted) return;
       requestAnimationFrame(frame);
-      this.#guard(() => this.#view?.frame(now));
+      // First, because a replay's seek mounts a new view, which must be drawn before it is shown.
       eachFrame?.();
+      this.#guard(() => this.#view?.frame(now));
     };
     allowSound(signal);
     signal.addEventListener("abort", match.on("start", remount));

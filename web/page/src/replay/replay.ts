@@ -14,7 +14,7 @@ import { explain } from "../words";
 import { ReplayControls } from "./controls";
 
 /** A file is read whole, and then copied into wasm. */
-const MAX_MEGABYTES = 512;
+const MAX_MEGABYTES = 256;
 
 async function read(file: File): Promise<{ replay: Replay } & Awaited<ReturnType<Game["load"]>>> {
   if (file.size > MAX_MEGABYTES * 2 ** 20) throw new Error(`it is larger than ${MAX_MEGABYTES} MB`);

@@ -154,5 +154,8 @@ class DronesView implements View {
 
 export const mount: Mount<Drones> = (stage) => {
   if (!stage.match.options) throw new Error("the drones view needs a match that has begun");
+  // A replay's options are whatever its file says.
+  const { radius } = stage.match.options;
+  if (!(radius >= 0.5 && radius <= 2)) throw new Error(`a drone's radius is 0.5 to 2, not ${radius}`);
   return new DronesView(stage, stage.match.options);
 };

@@ -31,6 +31,8 @@ export const mount: Mount<FruitMerge> = (stage) => {
   const { match } = stage;
   const { options } = match;
   if (!options) throw new Error("the fruit view needs a match that has begun");
+  // A replay's options are whatever its file says.
+  if (!(options.seats >= 1 && options.seats <= 4)) throw new Error(`fruit has 1 to 4 seats, not ${options.seats}`);
   const ended = new AbortController();
   const stations = Array.from({ length: options.seats }, (_, seat) => new Station(stage, seat));
   const own = match.seat === null ? undefined : stations[match.seat];

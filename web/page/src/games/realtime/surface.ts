@@ -26,6 +26,8 @@ export class Surface {
 
   /** Call it before drawing, because a change of size clears the canvas. Returns whether there was one. */
   fit(): boolean {
+    // The observer reports only after a frame's drawing.
+    if (this.ratio === 0) this.#box = { width: this.canvas.clientWidth, height: this.canvas.clientHeight };
     const ratio = Math.min(devicePixelRatio, MAX_RATIO);
     const width = Math.max(1, Math.round(this.#box.width * ratio));
     const height = Math.max(1, Math.round(this.#box.height * ratio));
