@@ -14,7 +14,7 @@ use crate::context::Context;
 
 /// What a kept notice costs beside its message.
 const OVERHEAD: usize = 80;
-/// Old notices go in batches of this long, so that the members are seldom gone through.
+/// Old events go in batches of this long, so that the members are seldom gone through.
 const SWEEP: Duration = Duration::from_secs(1);
 
 struct Kept {
@@ -86,16 +86,18 @@ impl Notices {
         self.kept.push_back(kept);
 
         let (now, rooms) = (cx.now, &cx.config.rooms);
-        // A member needs what came since a little before it was last heard, for as long as it is away.
+        // A member needs what came since a little before it was last heard, for as long as it is away. A frozen
+        // page seems to be there all along, and will want the chat, but not the game's events.
         let (unheard, held) =
             (2 * rooms.idle_seconds.0, rooms.grace_seconds.0.max(cx.config.web.grace_seconds.0));
-        let is_due = self.kept.front().is_some_and(|oldest| now - oldest.at > unheard + SWEEP);
-        let window = if is_due && members.iter().all(|(_, member)| member.link.is_some()) {
-            unheard
-        } else {
-            unheard + held
+        let is_due = self
+            .kept
+            .front()
+            .is_some_and(|oldest| oldest.event.is_some() && now - oldest.at > unheard + SWEEP);
+        let sweeps = is_due && members.iter().all(|(_, member)| member.link.is_some());
+        let is_stale = |kept: &Kept| {
+            now - kept.at > if sweeps && kept.event.is_some() { unheard } else { unheard + held }
         };
-        let is_stale = |kept: &Kept| now - kept.at > window;
         while let Some(oldest) =
             self.kept.pop_front_if(|oldest| is_stale(oldest) || self.bytes > self.max_bytes)
         {
