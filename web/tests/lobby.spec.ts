@@ -1,5 +1,7 @@
 // The ways into a room, and the room around a game.
 
+import { rmSync } from "node:fs";
+
 import type { Page, WebSocketRoute } from "@playwright/test";
 
 import { expect, test } from "./harness.ts";
@@ -112,6 +114,8 @@ test("a lost server shows reconnecting, and then why the seat is gone", async ({
 
   await server.stop("SIGKILL");
   await expect(ada.getByTestId("curtain")).toContainText("Reconnecting");
+  // With its rooms, the server would resume this one.
+  rmSync(`${server.data}/rooms.log`);
   await server.start();
   await expect(ada.getByTestId("curtain")).toContainText("The room has closed");
 

@@ -17,7 +17,7 @@ for (const game of [undefined, "drones", "fruit", "tictactoe", "gomoku"]) {
     const rival = game && server.client("--game", game, "--name", "bob");
     if (rival) await rival.next("joined");
     await page.goto(server.url({ game, name: game && "ada", debug: true }));
-    if (game) await page.waitForFunction("window.room?.options");
+    if (game) await page.waitForFunction(() => (window as { room?: { options: unknown } }).room?.options);
     await page.waitForLoadState("networkidle");
 
     const total = (await Promise.all(sizes.values())).reduce((sum, bytes) => sum + bytes, 0);
