@@ -15,6 +15,7 @@ pub mod quic;
 #[cfg(any(feature = "quic", all(feature = "web", target_arch = "wasm32")))]
 mod redial;
 mod rollback;
+#[cfg(any(feature = "quic", all(feature = "web", target_arch = "wasm32")))]
 mod route;
 mod scene;
 #[cfg(any(test, all(feature = "web", target_arch = "wasm32")))]

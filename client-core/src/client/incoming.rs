@@ -326,7 +326,7 @@ fn own_rules(game: GameType, start: &Start) -> Result<Rules, Reason> {
     }
 }
 
-#[cfg(any(test, feature = "quic", all(feature = "web", target_arch = "wasm32")))]
+#[cfg(any(feature = "quic", all(feature = "web", target_arch = "wasm32")))]
 impl Client {
     /// Counts a redirect, and returns how many there have been since the client was last in its room.
     pub(crate) fn note_redirect(&mut self) -> u8 {
