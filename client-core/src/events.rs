@@ -30,6 +30,7 @@ pub enum Event {
     /// In a turn-based game, what a seat (or a spectator) may know now, as JSON.
     View(Option<Seat>, String),
     /// A line of chat.
+    #[non_exhaustive]
     Chat {
         /// Who spoke; `None` for a spectator.
         seat: Option<Seat>,

@@ -64,6 +64,7 @@ pub struct Join {
     /// A JWT from the studio's backend.
     pub token: Option<String>,
     /// Take back held seats instead of asking for one.
+    #[doc(hidden)]
     pub resume: Option<Resume>,
     /// The rules version of the client's own copy of the game, if it has one.
     #[doc(hidden)]
@@ -86,6 +87,12 @@ impl Join {
     /// Asks for the room with this code, which is made if it does not exist.
     pub fn in_room(mut self, code: &str) -> Self {
         self.room = Some(code.to_owned());
+        self
+    }
+
+    /// Asks for the seats of an earlier run of the program, by that client's resume token.
+    pub fn resuming(mut self, token: &str) -> Self {
+        self.resume = Some(Resume { token: token.to_owned(), seen: None });
         self
     }
 }
@@ -216,6 +223,7 @@ pub struct Start {
 
 /// One seat of the roster.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Player {
     /// The seat.
     pub seat: Seat,
@@ -229,6 +237,14 @@ pub struct Player {
     pub wins: u32,
     /// Whether the player has asked for a rematch.
     pub rematch: bool,
+}
+
+impl Player {
+    /// One who has just sat down.
+    #[doc(hidden)]
+    pub fn new(seat: Seat, name: Arc<str>) -> Self {
+        Self { seat, name, connected: true, computer: false, wins: 0, rematch: false }
+    }
 }
 
 /// How a match ended.
@@ -262,6 +278,7 @@ pub enum Notice {
 
 /// One room of the public list.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Listing {
     /// The room's code.
     pub room: Arc<str>,
@@ -278,6 +295,12 @@ pub struct Listing {
 }
 
 impl Listing {
+    /// An empty room.
+    #[doc(hidden)]
+    pub fn new(room: Arc<str>, seats: u16, config: Arc<str>) -> Self {
+        Self { room, players: 0, seats, spectators: 0, open: true, config }
+    }
+
     /// The room as a JSON object, with its config as `options`.
     #[doc(hidden)]
     pub fn to_json(&self) -> serde_json::Value {

@@ -280,18 +280,13 @@ fn server_messages(golden: &mut Golden) {
         tick: Tick(900),
     };
     let player = |seat, name: &str, computer: bool, wins| {
-        let name = name.into();
-        (seat, Some(Player { seat, name, connected: !computer, computer, wins, rematch: false }))
+        let mut player = Player::new(seat, name.into());
+        (player.connected, player.computer, player.wins) = (!computer, computer, wins);
+        (seat, Some(player))
     };
     let roster = vec![player(Seat(1), "ada", false, 3), player(Seat(2), "bot", true, 0), (Seat(4), None)];
-    let listing = Listing {
-        room: "den".into(),
-        players: 3,
-        seats: 5,
-        spectators: 300,
-        open: true,
-        config: "{}".into(),
-    };
+    let mut listing = Listing::new("den".into(), 5, "{}".into());
+    (listing.players, listing.spectators) = (3, 300);
     each_variant! { |name, message| golden.message(name, message);
         ServerMessage::Joined(_) => "joined", ServerMessage::Joined(joined);
         ServerMessage::Start(_) => "start", ServerMessage::Start(start);

@@ -23,6 +23,7 @@ pub enum ServerError {
     Config(#[from] ConfigError),
     /// A port cannot be opened.
     #[error("cannot listen on {address} for {purpose}: {cause}{}", if .cause.kind() == io::ErrorKind::AddrInUse { "; stop what is using it, or choose another port" } else { "" })]
+    #[non_exhaustive]
     Listen {
         /// The address that was asked for.
         address: SocketAddr,
@@ -33,6 +34,7 @@ pub enum ServerError {
     },
     /// A file or folder cannot be used.
     #[error("{}: {what}", .path.display())]
+    #[non_exhaustive]
     File {
         /// Which one.
         path: PathBuf,

@@ -22,6 +22,7 @@ mod follower;
 mod link;
 mod network;
 mod scenario;
+mod station;
 
 pub use determinism::{Determinism, Divergence, Verdict, check};
 pub use link::Link;
@@ -31,3 +32,5 @@ pub use scenario::Scenario;
 // Tickwire's other crates need these. They are no part of the API.
 #[doc(hidden)]
 pub use link::Pipe;
+#[doc(hidden)]
+pub use station::{Scratch, Station};

@@ -7,6 +7,7 @@ use tickwire_proto::input::PackedInput;
 use crate::{Game, Rng, Rules, Seed, Tick};
 
 /// One tick of a synthetic player. It sees no state, so it runs the same in a client and a server.
+#[non_exhaustive]
 pub struct Bot<'a, G: Game> {
     /// The tick being played.
     pub tick: Tick,

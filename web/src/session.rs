@@ -5,8 +5,8 @@ use std::time::Duration;
 use js_sys::Function;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tickwire_client_core::web::{Connection, Transport};
-use tickwire_client_core::{Client, ClientError, Join, Resume, Sample, SyncMode};
+use tickwire_client_core::web::{Connection, TransportKind};
+use tickwire_client_core::{Client, ClientError, Join, Sample, SyncMode};
 use tickwire_sim::{Code, Reason};
 use wasm_bindgen::prelude::*;
 
@@ -32,7 +32,7 @@ struct Options {
     computer: Option<String>,
     resume: Option<String>,
     token: Option<String>,
-    transport: Option<Transport>,
+    transport: Option<TransportKind>,
 }
 
 impl Options {
@@ -42,7 +42,9 @@ impl Options {
         (join.spectate, join.private) = (self.spectate == Some(true), self.private == Some(true));
         join.computer = self.computer;
         join.options = self.options.map(|options| options.to_string()).unwrap_or_default();
-        join.resume = self.resume.map(|token| Resume { token, seen: None });
+        if let Some(token) = &self.resume {
+            join = join.resuming(token);
+        }
         let (client, games) = (Client::new(join), games());
         if games.iter().next().is_none() {
             return Ok(client);

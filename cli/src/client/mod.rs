@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::Args;
 use serde_json::{Map, Value};
-use tickwire_client_core::{Client, Join, Resume, SyncMode};
+use tickwire_client_core::{Client, Join, SyncMode};
 use tickwire_sim::{Code, Games, Skill, Timestamp};
 
 use self::orders::Orders;
@@ -82,7 +82,9 @@ impl Flags {
         (join.room, join.token) = (self.room.clone(), self.target.token.clone());
         (join.spectate, join.private, join.sync) = (self.spectate, self.private, self.sync);
         join.computer = self.computer.map(|skill| skill.to_string());
-        join.resume = self.resume.clone().map(|token| Resume { token, seen: None });
+        if let Some(token) = &self.resume {
+            join = join.resuming(token);
+        }
         if !options.is_empty() {
             join.options = Value::Object(options).to_string();
         }

@@ -88,7 +88,7 @@ impl Transcript {
             Event::Game(event) if matches!(event.status, Status::Confirmed { .. }) => {
                 Line::Event { tick: event.tick, event: parse(&event.json) }
             }
-            Event::Chat { seat, name, text } => Line::Chat { seat: *seat, name, text },
+            Event::Chat { seat, name, text, .. } => Line::Chat { seat: *seat, name, text },
             Event::Ended(result) => Line::Result(result),
             Event::Refused(_, reason) => Line::Refused(reason),
             Event::Closed(reason) => Line::Closed { reason, reconnecting: false },

@@ -11,9 +11,9 @@ use mio::{Events, Interest, Poll, Token};
 use tickwire_client_core::Client;
 use tickwire_client_core::quic::Target;
 use tickwire_sim::Timestamp;
-use tickwire_sim_tests::Link;
+use tickwire_sim_tests::{Link, Scratch};
 
-use super::player::{Player, Scratch};
+use super::player::Player;
 use super::tally::{Attendance, Measured, Tally, Traffic};
 use crate::signals::Interrupt;
 
@@ -96,7 +96,7 @@ impl Swarm {
         let index = self.players.len();
         let mut player = Player::new(client, &self.target, self.link, index as u64)
             .map_err(|error| anyhow!("cannot open a socket for client {}: {error}", index + 1))?;
-        self.poll.registry().register(&mut player.socket, Token(index), Interest::READABLE)?;
+        self.poll.registry().register(&mut player.station.socket, Token(index), Interest::READABLE)?;
         self.players.push(player);
         self.wakes.push(None);
         self.tally.attendance.dialling += 1;
@@ -153,7 +153,7 @@ impl Swarm {
 
     /// Only ever moves a timer earlier: a player that is woken too soon just asks again.
     fn schedule(&mut self, index: usize, now: Timestamp) {
-        if let Some(due) = self.players[index].next_wake(now).map(|wake| beat_after(wake.max(now)))
+        if let Some(due) = self.players[index].station.next_wake(now).map(|wake| beat_after(wake.max(now)))
             && self.wakes[index].is_none_or(|live| due < live)
         {
             self.wakes[index] = Some(due);
@@ -169,6 +169,6 @@ fn beat_after(time: Timestamp) -> Timestamp {
 impl Drop for Swarm {
     fn drop(&mut self) {
         let now = self.now();
-        self.players.iter_mut().for_each(|player| player.leave(now, &mut self.scratch, &mut self.tally));
+        self.players.iter_mut().for_each(|player| player.station.leave(now, &mut self.scratch));
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 use tickwire_proto::frame::Command;
-use tickwire_proto::input::PackedInput;
+use tickwire_proto::input::{InputSchema, PackedInput};
 use tickwire_proto::message::{ClientMessage, Request};
 use tickwire_sim::{Code, Input, Seat, Skill, Tick, Timestamp, pack_input};
 
@@ -32,6 +32,9 @@ pub enum ClientError {
     Invalid(String),
 }
 
+/// An input that waits for the first match's schema.
+pub(super) type EarlyInput = Box<dyn FnOnce(&InputSchema) -> PackedInput + Send>;
+
 /// A request that waits for the server's answer.
 pub(super) struct Unanswered {
     pub number: u64,
@@ -51,13 +54,18 @@ impl Client {
         self.play.iter_mut().for_each(|play| play.inputs.feed(seat, input));
     }
 
-    /// Sets what a seat holds from now on.
+    /// Sets what a seat holds from now on, or from the start of a match that has not begun.
     pub fn set_input(&mut self, seat: Seat, input: &impl Input) -> Result<(), ClientError> {
-        self.hold(seat, pack_input(self.check_seat(seat)?.schema.input(), input));
+        if self.start.is_none() && self.seats().contains(&seat) {
+            let input = input.clone();
+            self.held_early.insert(seat, Box::new(move |schema| pack_input(schema, &input)));
+        } else {
+            self.hold(seat, pack_input(self.check_seat(seat)?.schema.input(), input));
+        }
         Ok(())
     }
 
-    /// The same from a JSON object of the input's fields.
+    /// The same from a JSON object of the input's fields, which can be checked only once a match has begun.
     pub fn set_input_json(&mut self, seat: Seat, input: &serde_json::Value) -> Result<(), ClientError> {
         let packed = self.check_seat(seat)?.schema.input().pack_json(input);
         self.hold(seat, packed.map_err(|error| ClientError::Invalid(error.to_string()))?);
@@ -68,6 +76,7 @@ impl Client {
     /// be put in the background.
     pub fn release_inputs(&mut self, now: Timestamp) {
         self.held.clear();
+        self.held_early.clear();
         let is_flowing = self.is_flowing();
         match &mut self.play {
             Some(play) if is_flowing => play.release(now, &mut self.outbox),

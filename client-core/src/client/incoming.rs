@@ -1,7 +1,7 @@
 //! What a transport tells a client: connections, datagrams and the messages on the stream.
 
 use tickwire_proto::frame::Span;
-use tickwire_proto::message::{ClientMessage, Contact, Joined, MAX_SERVER_MESSAGE, Notice, ServerMessage};
+use tickwire_proto::message::{Resume, ClientMessage, Contact, Joined, MAX_SERVER_MESSAGE, Notice, ServerMessage};
 use tickwire_proto::stream::{Inbox, Outbox, greeting};
 use tickwire_proto::{BitReader, ProtocolError, Schema};
 use tickwire_sim::{Code, GameType, Reason, Rules, Seat, Tick, Timestamp};
@@ -9,7 +9,7 @@ use tickwire_sim::{Code, GameType, Reason, Rules, Seat, Tick, Timestamp};
 use super::{Client, Unanswered, fenced};
 use crate::autoplay::Autoplay;
 use crate::play::Play;
-use crate::{Event, Resume, Sample, Start};
+use crate::{Event, Sample, Start};
 
 const MAX_FALLBACKS: usize = 8;
 
@@ -263,6 +263,8 @@ impl Client {
                 play.scene.follow(earlier.scene);
             }
         }
+        let early = std::mem::take(&mut self.held_early);
+        self.held.extend(early.into_iter().map(|(seat, pack)| (seat, pack(start.schema.input()))));
         self.start = Some(start);
         self.autoplay.iter_mut().for_each(Autoplay::forget_moves);
         self.seat_players();

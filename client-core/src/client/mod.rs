@@ -65,6 +65,7 @@ pub struct Client {
     /// Whether the events from before this connection are too old to tell.
     skips_gap: bool,
     held: BTreeMap<Seat, PackedInput>,
+    held_early: BTreeMap<Seat, actions::EarlyInput>,
     unanswered: VecDeque<Unanswered>,
     last_request: u64,
     closed: Option<Reason>,
@@ -97,6 +98,7 @@ impl Client {
             play_is_current: false,
             skips_gap: false,
             held: BTreeMap::new(),
+            held_early: BTreeMap::new(),
             unanswered: VecDeque::new(),
             last_request: 0,
             closed: None,

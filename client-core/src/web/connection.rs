@@ -10,7 +10,7 @@ use wasm_bindgen::JsCast;
 
 use super::browser::{self, Listener, Timer};
 use super::dialer::{Dialer, Usage};
-use super::line::Transport;
+use super::line::TransportKind;
 use super::target::{ConnectError, Target};
 use crate::Client;
 
@@ -68,9 +68,9 @@ pub struct Connection {
 impl Connection {
     /// Starts to dial the server at `url`, which may be relative to the page. How that ends comes as the
     /// client's events. Unless `only` names a transport, it is WebTransport, and WebSocket where that fails.
-    pub fn open(url: &str, only: Option<Transport>, client: Client) -> Result<Self, ConnectError> {
+    pub fn open(url: &str, only: Option<TransportKind>, client: Client) -> Result<Self, ConnectError> {
         let target = Target::new(url)?;
-        if let Some(why) = super::webtransport::missing().filter(|_| only == Some(Transport::WebTransport)) {
+        if let Some(why) = super::webtransport::missing().filter(|_| only == Some(TransportKind::WebTransport)) {
             return Err(ConnectError::NoWebTransport(why));
         }
         let shared = Rc::new_cyclic(|this: &Weak<Shared>| {
@@ -121,7 +121,7 @@ impl Connection {
     }
 
     /// The transport in use, or last used; `None` before the first has connected.
-    pub fn transport(&self) -> Option<Transport> {
+    pub fn transport(&self) -> Option<TransportKind> {
         self.shared.dialer.borrow().transport
     }
 

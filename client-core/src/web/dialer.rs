@@ -6,7 +6,7 @@ use std::time::Duration;
 use tickwire_sim::{Code, Reason, Timestamp};
 
 use super::browser;
-use super::line::{Incoming, LEFT, Line, Packet, Report, Transport};
+use super::line::{Incoming, LEFT, Line, Packet, Report, TransportKind};
 use super::target::Target;
 use super::websocket::SocketLine;
 use super::webtransport::{self, SessionLine};
@@ -45,7 +45,7 @@ pub(super) type LineId = u64;
 
 struct Dialled {
     id: LineId,
-    transport: Transport,
+    transport: TransportKind,
     line: Box<dyn Line>,
 }
 
@@ -53,12 +53,12 @@ pub(super) struct Dialer {
     pub client: Client,
     pub usage: Usage,
     /// The transport of the last line that opened.
-    pub transport: Option<Transport>,
+    pub transport: Option<TransportKind>,
     pub fallback_reason: Option<String>,
     /// The server that the client was given, and the one that it is dialling.
     home: Target,
     target: Target,
-    only: Option<Transport>,
+    only: Option<TransportKind>,
     report: Rc<dyn Fn(LineId, Incoming)>,
     redial: Redial,
     last_id: LineId,
@@ -80,7 +80,7 @@ pub(super) struct Dialer {
 impl Dialer {
     pub fn new(
         target: Target,
-        only: Option<Transport>,
+        only: Option<TransportKind>,
         client: Client,
         report: Rc<dyn Fn(LineId, Incoming)>,
     ) -> Self {
@@ -136,24 +136,24 @@ impl Dialer {
         self.target =
             self.redial.contact().map_or_else(|| self.home.clone(), |contact| self.home.follow(contact));
         self.obstacle = webtransport::missing().filter(|_| self.only.is_none()).map(str::to_owned);
-        if self.obstacle.is_some() || self.only == Some(Transport::WebSocket) {
-            return self.dial(now, Transport::WebSocket);
+        if self.obstacle.is_some() || self.only == Some(TransportKind::WebSocket) {
+            return self.dial(now, TransportKind::WebSocket);
         }
         let head_start = if self.fallback_reason.is_some() { SHORT_HEAD_START } else { HEAD_START };
         self.websocket_at = self.only.is_none().then_some(now + head_start);
         self.obstacle = Some("WebTransport did not connect in time; UDP may be blocked".to_owned());
-        self.dial(now, Transport::WebTransport);
+        self.dial(now, TransportKind::WebTransport);
     }
 
-    fn dial(&mut self, now: Timestamp, transport: Transport) {
+    fn dial(&mut self, now: Timestamp, transport: TransportKind) {
         self.last_id += 1;
         let (id, report) = (self.last_id, self.report.clone());
         let report: Report = Rc::new(move |incoming| report(id, incoming));
         let line = match transport {
-            Transport::WebTransport => {
+            TransportKind::WebTransport => {
                 SessionLine::open(&self.target, report).map(|line| Box::new(line) as _)
             }
-            Transport::WebSocket => SocketLine::open(&self.target, report).map(|line| Box::new(line) as _),
+            TransportKind::WebSocket => SocketLine::open(&self.target, report).map(|line| Box::new(line) as _),
         };
         match line {
             Ok(line) => self.racing.push(Dialled { id, transport, line }),
@@ -198,7 +198,7 @@ impl Dialer {
 
     /// Takes the first report of a line in the race.
     fn judge(&mut self, now: Timestamp, dialled: Dialled, incoming: Incoming) {
-        let is_webtransport = dialled.transport == Transport::WebTransport;
+        let is_webtransport = dialled.transport == TransportKind::WebTransport;
         match incoming {
             Incoming::Opened => {
                 self.hang_up();
@@ -209,7 +209,7 @@ impl Dialer {
                 self.client.handle_connected(now);
             }
             // A server that is restarting is no reason to leave the better transport.
-            Incoming::NoServer(why) if self.transport == Some(Transport::WebTransport) => {
+            Incoming::NoServer(why) if self.transport == Some(TransportKind::WebTransport) => {
                 self.lose(now, self.unreachable(&why));
             }
             Incoming::Failed(why) | Incoming::NoServer(why) => {
@@ -253,7 +253,7 @@ impl Dialer {
             self.begin_attempt(now);
         }
         if self.websocket_at.take_if(|at| *at <= now).is_some() {
-            self.dial(now, Transport::WebSocket);
+            self.dial(now, TransportKind::WebSocket);
         }
         self.client.advance(now);
     }

@@ -14,7 +14,7 @@ pub(super) const AWAY: &str = "away";
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
-pub enum Transport {
+pub enum TransportKind {
     /// Datagrams and a stream over QUIC.
     WebTransport,
     /// Both over TCP, where one lost packet holds up all behind it.

@@ -11,7 +11,7 @@ mod webtransport;
 
 pub use connection::{ClientGuard, Connection};
 pub use dialer::Usage;
-pub use line::Transport;
+pub use line::TransportKind;
 pub use target::ConnectError;
 
 // Tickwire's other crates need these. They are no part of the API.

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use air_hockey::{Aim, AirHockey};
 use tickwire::client_core::Sample;
-use tickwire::sim_tests::{Link, Scenario};
+use tickwire::sim_tests::{Link, Network, Scenario};
 use tickwire_sim::prelude::*;
 
 #[test]
@@ -39,4 +39,17 @@ fn the_own_mallet_moves_before_the_server_answers_and_is_predicted_well() {
     });
     let worst = corrections.reduce(f32::max).unwrap();
     assert!(worst < 0.03, "it was corrected by {worst} m");
+}
+
+#[test]
+fn an_input_that_is_set_while_waiting_for_a_rival_holds_from_the_start() {
+    let scenario = Scenario::new::<AirHockey>();
+    let mut network = Network::new(scenario.clone());
+    network.connect(scenario.client(0));
+    network.run(Duration::from_secs(1));
+    assert!(network.client(0).start().is_none());
+    network.act(0, |client, _| client.set_input(Seat(0), &Aim(Vector::new(0.0, 4.0)))).unwrap();
+    network.connect(scenario.client(1));
+    network.run(Duration::from_secs(2));
+    assert!((network.world().entities()[0].number("y") - 4.0).abs() < 0.01);
 }

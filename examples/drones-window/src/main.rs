@@ -67,7 +67,7 @@ fn play(room: &mut dyn Transport) -> Result<()> {
     let (mut picture, mut notice) = (Picture::new(), "Connecting".to_owned());
     while window.is_open() && !window.is_key_down(Key::Escape) {
         let seat = room.seat();
-        if let (Some(seat), Some(_)) = (seat, room.start()) {
+        if let Some(seat) = seat {
             room.set_input(seat, &controls(&window))?;
         }
         let now = room.update();

@@ -206,14 +206,8 @@ impl Room {
             data,
             member: member.map_or(0, |member| self.members[member].id),
         };
-        let player = Player {
-            seat,
-            name: name.text,
-            connected: true,
-            computer: member.is_none(),
-            wins: 0,
-            rematch: self.is_over(),
-        };
+        let mut player = Player::new(seat, name.text);
+        (player.computer, player.rematch) = (member.is_none(), self.is_over());
         self.log(seat, Entry::Join(seat, identity.clone()));
         if let Some(member) = member {
             self.members[member].seats.push(seat);

@@ -221,14 +221,10 @@ impl Room {
     }
 
     pub fn listing(&self, open: bool) -> Listing {
-        Listing {
-            room: self.charter.code.text.clone(),
-            players: self.players() as u16,
-            seats: self.charter.rules.schema().seats(),
-            spectators: self.spectators() as u32,
-            open,
-            config: self.charter.rules.config_json().clone(),
-        }
+        let Charter { code, rules, .. } = &self.charter;
+        let mut listing = Listing::new(code.text.clone(), rules.schema().seats(), rules.config_json().clone());
+        (listing.players, listing.spectators, listing.open) = (self.players() as u16, self.spectators() as u32, open);
+        listing
     }
 
     pub fn take_fault(&mut self) -> Option<String> {

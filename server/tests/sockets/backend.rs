@@ -8,7 +8,7 @@ use base64::engine::general_purpose::STANDARD;
 use ring::hmac;
 use serde_json::{Value, json};
 use tickwire_board::TicTacToe;
-use tickwire_client_core::{Client, Join, Resume};
+use tickwire_client_core::{Client, Join};
 use tickwire_server::{Config, Hooks, Server, Service};
 use tickwire_sim::log::{Block, Ending, Reader};
 use tickwire_sim::{Code, Games};
@@ -166,9 +166,7 @@ fn a_matchmaker_reserves_seats_and_one_player_never_comes() {
     let plan = json!({"game": "tictactoe", "room": "m1", "reserve": [{"name": "ada"}, {"name": "bo"}], "reserve_seconds": 600});
     let (status, created) = call(&harness, "POST /rooms", &[], plan.clone());
     assert_eq!((status, call(&harness, "POST /rooms", &[], plan).0), (201, 409));
-    let mut join = Join::new("tictactoe", "");
-    join.resume =
-        Some(Resume { token: created["reserved"][0]["resume"].as_str().unwrap().to_owned(), seen: None });
+    let join = Join::new("tictactoe", "").resuming(created["reserved"][0]["resume"].as_str().unwrap());
     let ada = harness.connect(Client::new(join));
     harness.until("she is seated", |harness| harness.roster(ada) == [("ada", true), ("bo", false)]);
     let brief = json!({"game": "tictactoe", "reserve": [{"name": "cy"}], "reserve_seconds": 0.2});

@@ -1,6 +1,6 @@
 //! Seats outlive connections and addresses.
 
-use tickwire_client_core::{Client, Event, Resume};
+use tickwire_client_core::{Client, Event};
 use tickwire_sim::{Code, Seat};
 
 use crate::games::{Order, games, heard, join, player};
@@ -34,8 +34,7 @@ fn a_resume_token_takes_the_seat_from_a_live_connection_which_is_told_why() {
     let mut harness = Harness::start(games(), |_| {});
     harness.enter(player("alice", "den"));
     harness.enter(player("bob", "den"));
-    let (mut resuming, token) = (join("anyone", "den"), harness.client(ALICE).resume_token().unwrap());
-    resuming.resume = Some(Resume { token: token.to_owned(), seen: None });
+    let resuming = join("anyone", "den").resuming(harness.client(ALICE).resume_token().unwrap());
     let heir = harness.enter(Client::new(resuming));
     assert_eq!(harness.client(heir).seat(), Some(Seat(0)));
     assert_eq!(harness.await_close(ALICE).code, Code::REPLACED);

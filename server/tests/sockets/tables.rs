@@ -3,7 +3,8 @@
 use std::net::SocketAddr;
 
 use serde_json::{Value, json};
-use tickwire_client_core::{Client, Event, Join, Resume};
+use tickwire_client_core::{Client, Event, Join};
+use tickwire_proto::message::Resume;
 use tickwire_sim::Seat;
 
 use crate::harness::Clients;

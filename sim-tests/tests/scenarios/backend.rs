@@ -4,7 +4,7 @@ use std::sync::mpsc;
 
 use serde_json::{Value, json};
 use tickwire_board::TicTacToe;
-use tickwire_client_core::{Client, Event, Join, Resume};
+use tickwire_client_core::{Client, Event, Join};
 use tickwire_server::{CreatedRoom, Record, RoomPlan, Seconds, Welcome};
 use tickwire_sim::{Code, Reason, Seat};
 use tickwire_sim_tests::{Network, Scenario};
@@ -90,8 +90,7 @@ fn duel() -> RoomPlan {
 }
 
 fn claim(network: &mut Network, created: &CreatedRoom, seat: usize) -> usize {
-    let mut join = Join::new("tictactoe", "");
-    join.resume = Some(Resume { token: created.reserved[seat].resume.clone(), seen: None });
+    let join = Join::new("tictactoe", "").resuming(&created.reserved[seat].resume);
     let client = network.connect(Client::new(join));
     network.run(secs(1));
     client
@@ -175,8 +174,7 @@ fn a_kick_takes_one_seat_of_a_couch_or_a_whole_client_for_good() {
         (network.client(ALICE).seats(), network.client(ALICE).roster().count()),
         (&[FIRST_SEAT][..], 1)
     );
-    let mut join = network.scenario().join("player1");
-    join.resume = Some(Resume { token: network.client(BOB).resume_token().unwrap().to_owned(), seen: None });
+    let join = network.scenario().join("player1").resuming(network.client(BOB).resume_token().unwrap());
     assert!(refusal(&mut network, Client::new(join)).starts_with("resume_failed"));
 }
 

@@ -1,6 +1,6 @@
 //! Seats outlive connections.
 
-use tickwire_client_core::{Client, Event, Resume, SyncMode};
+use tickwire_client_core::{Client, Event, SyncMode};
 use tickwire_sim::Code;
 use tickwire_sim_tests::{Link, Network, Scenario};
 
@@ -12,9 +12,7 @@ fn roster(network: &Network, client: usize) -> Vec<(String, bool)> {
 }
 
 fn resuming(network: &Network, token: &str) -> Client {
-    let mut join = network.scenario().join("anyone");
-    join.resume = Some(Resume { token: token.to_owned(), seen: None });
-    Client::new(join)
+    Client::new(network.scenario().join("anyone").resuming(token))
 }
 
 #[test]

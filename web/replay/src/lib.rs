@@ -1,4 +1,6 @@
 //! A match file as a spectator saw it, at any moment. It needs the file's schema, and none of the game's code.
+//!
+//! Internal: `tickwire-web` needs it, and nothing in it is promised.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -26,6 +28,7 @@ struct Occupant {
 }
 
 /// The track and the roster of one file.
+#[doc(hidden)]
 pub struct Recording {
     header: Header,
     ending: Option<Ending>,

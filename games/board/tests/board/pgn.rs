@@ -131,6 +131,11 @@ fn pieces_on_one_file_are_told_apart() {
 }
 
 #[test]
+fn red_moves_first_from_the_usual_position_even_if_it_writes_digits() {
+    assert_eq!(moves("1. 炮2平5 马八进七 2. 马2进3 车九平八"), OPENING);
+}
+
+#[test]
 fn black_may_move_first_whatever_the_fen_says() {
     for text in
         ["1... h9g7 2. h2e2", "1. ... H8+7 2. C2=5", "1. …… 马８进７ 2. 炮二平五", "1. 马8进7 炮二平五"]

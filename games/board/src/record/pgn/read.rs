@@ -21,9 +21,12 @@ fn find_move(now: &Fen, written: &str) -> Result<Move, String> {
     }
 }
 
+fn fen_tag(sheet: &Sheet) -> Option<&str> {
+    sheet.tags.get("FEN").map(|fen| fen.trim()).filter(|fen| !fen.is_empty())
+}
+
 fn first_position(sheet: &Sheet, black_first: bool) -> Result<Fen, String> {
-    let fen = sheet.tags.get("FEN").filter(|fen| !fen.trim().is_empty());
-    let fen = fen.cloned().unwrap_or_else(|| Fen::default().to_string());
+    let fen = fen_tag(sheet).map_or_else(|| Fen::default().to_string(), str::to_owned);
     // Programs often write `w` whoever moves first, so the moves have the last word.
     let mut fields = fen.split_whitespace();
     let turned: Vec<_> = fields.next().into_iter().chain(["b"]).chain(fields.skip(1)).collect();
@@ -78,8 +81,11 @@ impl Pgn {
         let mut hands = sheet.moves.iter().map(|written| hand(written));
         let opener =
             hands.next().flatten().zip(hands.next().flatten()).filter(|(first, second)| first != second);
+        let opens_in_digits = opener.is_some_and(|(first, _)| first == Side(1));
+        // From the usual position Red moves first, so there it is Red who writes digits.
+        let swapped = opens_in_digits && !sheet.red_skipped && fen_tag(&sheet).is_none();
         let first =
-            first_position(&sheet, sheet.red_skipped || opener.is_some_and(|(first, _)| first == Side(1)))
+            first_position(&sheet, sheet.red_skipped || opens_in_digits && !swapped)
                 .map_err(|what| RecordError::new(format!("the FEN is wrong: {what}")))?;
 
         let (mut now, mut moves) = (first.clone(), Vec::new());
@@ -87,7 +93,7 @@ impl Pgn {
             let found = match hand(written) {
                 Some(side)
                     if opener.is_some()
-                        && side != now.diagram.turn()
+                        && (side == now.diagram.turn()) == swapped
                         && Description::parse(written).is_some() =>
                 {
                     Err("it is written as the other side's move; is one missing before it?".to_owned())
