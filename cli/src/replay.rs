@@ -8,7 +8,7 @@ use anyhow::{Result, anyhow, bail};
 use clap::{Args, Subcommand};
 use serde_json::{Value, json};
 use tickwire_proto::frame::Entry;
-use tickwire_sim::log::{Block, Ending, Reader, Replay, Tail, TrackPlayer};
+use tickwire_sim::log::{Block, Ending, Reader, Replay, Tail, TrackPlayer, roster};
 use tickwire_sim::{Games, Tick};
 
 use crate::output::{self, ReaderGone};
@@ -56,7 +56,7 @@ pub fn run(games: &Games, flags: Flags) -> Result<()> {
             Action::Verify(_) => Some(verify(games, &mut reader)?),
             #[cfg(feature = "games")]
             Action::Export { format: Some(format), .. } => {
-                output::line(crate::board::record::export(games, &mut reader, format)?.trim_end()).map(|()| None)?
+                output::line(crate::board::record::export(&mut reader, format)?.trim_end()).map(|()| None)?
             }
             Action::Export { .. } => export(&mut reader).map(|()| None)?,
         };
@@ -83,7 +83,12 @@ fn info(reader: &mut FileReader) -> Result<Vec<(&'static str, Value)>> {
     let (mut keyframes, mut checksums, mut snapshots) = (0, 0, 0);
     while let Some(block) = reader.next_block()? {
         match block {
-            Block::Keyframe(tick, _) => {
+            Block::Keyframe(tick, bytes) => {
+                // A match's later files begin with their players seated.
+                let seated =
+                    first.is_none().then(|| roster(&bytes, reader.header().schema.seats())).flatten();
+                let names = seated.into_iter().flatten().flatten().map(|player| player.name().clone());
+                players.extend(names.take(MAX_PLAYERS - players.len()));
                 (first, last, keyframes) = (first.or(Some(tick)), last.max(tick), keyframes + 1)
             }
             Block::Frames(span) => {

@@ -41,7 +41,8 @@ pub enum Event {
     },
     /// The request with this number took effect.
     Accepted(u64),
-    /// The request with this number, or for `None` the join itself, was refused.
+    /// The request with this number, or for `None` the join itself, was refused. With the code
+    /// `answer_lost` it may have taken effect.
     Refused(Option<u64>, Reason),
     /// The match is over.
     Ended(MatchResult),
@@ -53,7 +54,7 @@ pub enum Event {
     Reconnecting(Reason),
     /// The answer to [`Client::listing`](crate::Client::listing).
     Rooms(Arc<[Listing]>),
-    /// The client has ended for good.
+    /// The client has ended for good. Requests that still waited get no answer, and may have taken effect.
     Closed(Reason),
 }
 

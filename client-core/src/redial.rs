@@ -19,7 +19,8 @@ const NO_PONG: Duration = Duration::from_millis(1750);
 /// Servers that disagree for a moment may send a client back and forth. After this many it pauses each time.
 const PROMPT_REDIRECTS: u8 = 4;
 const PAUSE: Duration = Duration::from_millis(250);
-/// For how long new attempts are made to join, and to come back: longer than a server holds a seat by default.
+/// For how long new attempts are made to join, and to come back: longer than a native client's seat is held
+/// by default. A browser's is held longer still, for the time that a frozen page cannot dial.
 const KEEP_JOINING: Duration = Duration::from_secs(6);
 const KEEP_RETURNING: Duration = Duration::from_secs(45);
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Code, Epoch, Reason, Schema, Seat, Tick};
+use crate::{Code, Epoch, Reason, Schema, Seat, Skill, Tick};
 
 /// The longest message that a client accepts, and the largest keyframe once unpacked.
 pub const MAX_SERVER_MESSAGE: usize = 16 << 20;
@@ -58,8 +58,8 @@ pub struct Join {
     pub sync: Option<SyncMode>,
     /// For a new room: a JSON object of the game's config keys. Empty means the defaults.
     pub options: String,
-    /// Fills the room's other empty seats with computer players of this [`Skill`](crate::Skill), as text.
-    /// Without a room's code, the player gets a private room.
+    /// The [`Skill`] of [`Self::with_computers`], as text.
+    #[doc(hidden)]
     pub computer: Option<String>,
     /// A JWT from the studio's backend.
     pub token: Option<String>,
@@ -87,6 +87,13 @@ impl Join {
     /// Asks for the room with this code, which is made if it does not exist.
     pub fn in_room(mut self, code: &str) -> Self {
         self.room = Some(code.to_owned());
+        self
+    }
+
+    /// Fills the room's other empty seats with computer players. Without a room's code, the player gets a
+    /// private room.
+    pub fn with_computers(mut self, skill: Skill) -> Self {
+        self.computer = Some(skill.to_string());
         self
     }
 
@@ -142,7 +149,7 @@ pub enum Request {
         /// The player's JWT, where the server asks for one.
         token: Option<String>,
     },
-    /// Computer players for the empty seats, of this [`Skill`](crate::Skill) as text.
+    /// Computer players for the empty seats, of this [`Skill`] as text.
     AddComputers(String),
 }
 

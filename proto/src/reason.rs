@@ -69,6 +69,8 @@ codes! {
     SHUTDOWN = "shutdown",
     /// The client left by choice.
     LEFT = "left",
+    /// A request reached the server, but its answer is lost. It may have taken effect, so do not just repeat it.
+    ANSWER_LOST = "answer_lost",
     /// No server answered.
     UNREACHABLE = "unreachable",
     /// The connection failed below the protocol: TLS, QUIC or the socket.

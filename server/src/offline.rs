@@ -3,7 +3,7 @@
 use std::net::Ipv4Addr;
 use std::ops::{Deref, DerefMut};
 use std::sync::mpsc::{self, Receiver, Sender};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use tickwire_client_core::{Client, Transport};
 use tickwire_sim::{Games, Seed, Timestamp};
@@ -13,17 +13,19 @@ use crate::identity::date;
 use crate::search::Pool;
 use crate::{Config, Host, PeerId, Secret, ServerError, Thought};
 
+/// The most time that passes in one update. It is less than a room may fall behind before it moves its clock.
+const MAX_FRAME: Duration = Duration::from_millis(200);
+
 /// A [`Client`], to which it dereferences, with a room of its own: the server's rules, bots and computer
 /// players, but no socket and no file. The room runs inside [`Transport::update`], so call that on every
-/// frame. Only computer players' searches have threads.
+/// frame. To pause, stop calling it: at most 200 ms pass from one call to the next. Only computer players' searches have threads.
 ///
 /// ```
 /// use tickwire_client_core::{Client, Join, Transport};
 /// use tickwire_server::{Config, Offline};
-/// use tickwire_sim::Games;
+/// use tickwire_sim::{Games, Skill};
 ///
-/// let mut join = Join::new("tictactoe", "ada");
-/// join.computer = Some("easy".to_owned());
+/// let join = Join::new("tictactoe", "ada").with_computers(Skill::EASY);
 /// let games = Games::new().with::<tickwire_board::TicTacToe>();
 /// let mut room = Offline::open(games, Config::default(), Client::new(join))?;
 /// room.update();
@@ -38,7 +40,8 @@ pub struct Offline {
     pool: Pool,
     found: Sender<Thought>,
     thoughts: Receiver<Thought>,
-    origin: Instant,
+    now: Timestamp,
+    updated: Instant,
 }
 
 impl Offline {
@@ -53,7 +56,8 @@ impl Offline {
         let peer = Some(host.handle_connected(Timestamp::ZERO, Ipv4Addr::LOCALHOST.into()));
         client.handle_connected(Timestamp::ZERO);
         let (found, thoughts) = mpsc::channel();
-        let mut offline = Self { client, host, peer, pool, found, thoughts, origin: Instant::now() };
+        let mut offline =
+            Self { client, host, peer, pool, found, thoughts, now: Timestamp::ZERO, updated: Instant::now() };
         // Now, so that a long wait for the first frame does not look like a slow link.
         offline.update();
         Ok(offline)
@@ -104,7 +108,9 @@ impl Offline {
 
 impl Transport for Offline {
     fn update(&mut self) -> Timestamp {
-        let now = self.origin.elapsed().into();
+        let before = std::mem::replace(&mut self.updated, Instant::now());
+        self.now += (self.updated - before).min(MAX_FRAME);
+        let now = self.now;
         self.client.advance(now);
         self.send(now);
         self.run_room(now);

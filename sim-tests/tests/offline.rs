@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 use tickwire_board::TicTacToe;
-use tickwire_client_core::{Client, Event, Join, SyncMode, Transport};
+use tickwire_client_core::{Client, ClientError, Event, Join, SyncMode, Transport};
 use tickwire_drones::{Controls, Drones};
 use tickwire_server::{Config, Offline};
 use tickwire_sim::{Code, Games, Seat, Timestamp};
@@ -37,7 +37,9 @@ fn a_player_fires_among_bots_in_either_sync_mode_and_after_a_long_frame() {
         play_until(&mut room, |client, now| {
             client.scene(now).is_some_and(|scene| scene.entities.of_kind("score").count() == 4)
         });
-        std::thread::sleep(Duration::from_secs(1));
+        let paused = room.update();
+        std::thread::sleep(Duration::from_millis(600));
+        assert_eq!(room.update() - paused, Duration::from_millis(200));
         let seat = room.seat().unwrap();
         room.set_input(seat, &Controls { fire: true, ..Controls::default() }).unwrap();
         play_until(&mut room, |client, _| {
@@ -85,6 +87,6 @@ fn a_refusal_or_leaving_closes_the_client() {
     assert!(room.is_in_room());
     room.leave();
     room.update();
-    assert!(room.closed().is_some());
+    assert_eq!(room.chat("anyone?"), Err(ClientError::Closed));
     room.update();
 }

@@ -8,7 +8,7 @@ use postcard::{Error, Result};
 use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, IntoDeserializer, Visitor};
 
 const MAX_STACK: usize = 256 << 10;
-/// For the elements of all lists and maps together.
+/// For the elements of all lists and maps together. Each option and enum counts too, since it may be boxed.
 const MAX_MEMORY: usize = 128 << 20;
 /// The most elements that a collection is told to make room for before they have come.
 const MAX_HINT: usize = 1024;
@@ -122,6 +122,7 @@ impl<'de> Deserializer<'de> for &mut Bounded<'de> {
     }
 
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+        self.charge(size_of::<V::Value>())?;
         match self.open::<Option<()>>()? {
             Some(()) => visitor.visit_some(self),
             None => visitor.visit_none(),
@@ -157,6 +158,7 @@ impl<'de> Deserializer<'de> for &mut Bounded<'de> {
     }
 
     fn deserialize_enum<V: Visitor<'de>>(self, _: &str, _: &[&str], visitor: V) -> Result<V::Value> {
+        self.charge(size_of::<V::Value>())?;
         visitor.visit_enum(self)
     }
 }
@@ -224,8 +226,11 @@ mod tests {
         type Large = Option<[[u128; 32]; 32]>;
         let nones = |count: usize| [encode(&count), vec![0; 2 * count]].concat();
         assert!(take::<Vec<Large>>(&nones(100)).is_ok());
-        for error in [take::<Vec<Large>>(&nones(9000)).err(), take::<BTreeMap<u8, Large>>(&nones(9000)).err()]
-        {
+        for error in [
+            take::<Vec<Large>>(&nones(9000)).err(),
+            take::<Vec<Box<Large>>>(&nones(9000)).err(),
+            take::<BTreeMap<u8, Large>>(&nones(9000)).err(),
+        ] {
             assert_eq!(error.unwrap(), "it would take more than 128 MiB of memory");
         }
     }

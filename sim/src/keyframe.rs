@@ -3,12 +3,20 @@
 use serde::de::DeserializeOwned;
 use tickwire_proto::message::MAX_SERVER_MESSAGE;
 
+use crate::{Player, Tick};
+
 /// A keyframe that cannot be loaded.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("the keyframe {0}")]
 pub struct KeyframeError(pub(crate) String);
 
+/// Panics, as a fault of the game, on a state that could never be loaded again.
 pub(crate) fn compress(state: &[u8]) -> Vec<u8> {
+    let len = state.len();
+    assert!(
+        len <= MAX_SERVER_MESSAGE,
+        "the state takes {len} bytes, above the limit of {MAX_SERVER_MESSAGE}"
+    );
     lz4_flex::block::compress_prepend_size(state)
 }
 
@@ -31,9 +39,22 @@ pub(crate) fn read<T: DeserializeOwned>(state: &[u8]) -> Result<T, KeyframeError
     }
 }
 
+/// Who sits where in a keyframe. Every game's state begins with the tick and the roster, so this needs no rules.
+pub fn roster(keyframe: &[u8], seats: u16) -> Option<Vec<Option<Player>>> {
+    let state = decompress(keyframe, usize::MAX).ok()?;
+    let ((_, players), _) = crate::bounded::take::<(Tick, Vec<_>)>(&state).ok()?;
+    (players.len() == seats.into()).then_some(players)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_state_that_could_not_be_loaded_is_not_saved() {
+        let fault = crate::fenced(|| compress(&vec![0; MAX_SERVER_MESSAGE + 1])).unwrap_err();
+        assert!(fault.contains("takes 16777217 bytes"), "{fault}");
+    }
 
     #[test]
     fn a_huge_claimed_size_allocates_nothing() {

@@ -37,13 +37,16 @@ pub(crate) fn describe(event: Event, client: &Client) -> Option<Value> {
             })
         }
         Event::View(seat, view) if seat == client.seat() => json!({"type": "view", "json": view}),
-        Event::Chat { seat, name, text, .. } => json!({"type": "chat", "seat": seat, "name": name, "text": text}),
+        Event::Chat { seat, name, text, .. } => {
+            json!({"type": "chat", "seat": seat, "name": name, "text": text})
+        }
         Event::Accepted(request) => json!({"type": "answer", "request": request, "refusal": null}),
         Event::Refused(Some(request), reason) => {
             json!({"type": "answer", "request": request, "refusal": reason})
         }
         Event::Ended(result) => json!({"type": "result", "result": result}),
         Event::Desync(tick) => json!({"type": "desync", "tick": tick}),
+        Event::Missed => json!({"type": "missed"}),
         Event::Reconnecting(reason) => json!({"type": "reconnecting", "reason": reason}),
         Event::Closed(reason) => json!({"type": "closed", "reason": reason}),
         _ => return None,

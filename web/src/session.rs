@@ -63,6 +63,7 @@ fn bad_request(error: impl ToString) -> JsValue {
 fn refusal(error: ClientError) -> JsValue {
     let code = match error {
         ClientError::NotStarted => Code::new("not_started"),
+        ClientError::Closed => Code::LEFT,
         ClientError::NoSeat => Code::new("no_seat"),
         ClientError::Busy => Code::TRY_AGAIN,
         _ => Code::BAD_REQUEST,

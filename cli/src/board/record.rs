@@ -9,8 +9,8 @@ use anyhow::{Context, Result, anyhow, bail};
 use serde_json::Value;
 use tickwire_board::record::{MAX_BYTES, Record};
 use tickwire_proto::frame::Entry;
-use tickwire_sim::log::{Block, Reader};
-use tickwire_sim::{Games, Seat, World};
+use tickwire_sim::Seat;
+use tickwire_sim::log::{Block, Reader, roster};
 
 pub fn read(path: &Path) -> Result<Record> {
     let read = || -> Result<Record> {
@@ -22,7 +22,7 @@ pub fn read(path: &Path) -> Result<Record> {
 }
 
 /// The record as far as the file's track goes, which needs no rules of the file's version.
-pub fn export(games: &Games, reader: &mut Reader<impl Read>, format: &str) -> Result<String> {
+pub fn export(reader: &mut Reader<impl Read>, format: &str) -> Result<String> {
     let header = reader.header().clone();
     if !header.turn_based {
         bail!("{} has no {format} record; leave out --format for its track", header.game);
@@ -32,9 +32,8 @@ pub fn export(games: &Games, reader: &mut Reader<impl Read>, format: &str) -> Re
         match block {
             // A match that was resumed had its joins in an earlier file.
             Block::Keyframe(_, bytes) if names.is_empty() => {
-                let world = header.rules(games).ok().and_then(|rules| World::load(&rules, &bytes).ok());
-                let name = |seat| Some((seat, world.as_ref()?.player(seat)?.name().to_string()));
-                names.extend((0..seats).map(Seat).filter_map(name));
+                let players = (0..seats).map(Seat).zip(roster(&bytes, seats).unwrap_or_default());
+                names.extend(players.filter_map(|(seat, player)| Some((seat, player?.name().to_string()))));
             }
             Block::Frames(span) => {
                 for entry in span.frames.into_iter().flat_map(|frame| frame.entries) {

@@ -58,7 +58,7 @@ impl Orders {
             };
             match outcome {
                 Ok(()) => {}
-                Err(ClientError::Busy | ClientError::NotStarted) => {
+                Err(ClientError::Busy | ClientError::NotStarted | ClientError::Closed) => {
                     self.waiting = Some(line);
                     break;
                 }

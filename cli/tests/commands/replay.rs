@@ -4,7 +4,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
-use tickwire_sim::log::{Block, FORMAT_VERSION, FileError, Reader, Tail, Writer};
+use tickwire_sim::log::{Block, Ending, FORMAT_VERSION, FileError, Reader, Tail, Writer};
+use tickwire_sim::{MatchResult, Seat};
 
 use crate::process::{Exit, Process, Server, serve, tickwire};
 
@@ -112,7 +113,7 @@ fn a_corrupt_foreign_newer_or_missing_file_gets_its_cause() {
 }
 
 #[test]
-fn a_changed_frame_fails_at_its_tick_and_other_rules_still_export() {
+fn a_changed_result_or_frame_fails_and_other_rules_still_export() {
     let (file, _) = recorded("--game fruit --ticks 300");
     let (mut header, (mut all, _)) =
         (Reader::open(&file[..]).unwrap().header().clone(), blocks(&file).unwrap());
@@ -122,6 +123,9 @@ fn a_changed_frame_fails_at_its_tick_and_other_rules_still_export() {
         all.iter().for_each(|block| writer.block(block, &mut bytes));
         bytes
     };
+    let won = Block::End(Ending::Result(MatchResult { winners: vec![Seat(0)], reason: "forged".to_owned() }));
+    replay_bytes("verify", &rewritten(&header, &[&all[..all.len() - 1], &[won]].concat()))
+        .assert_one_line(1, "the recorded result is not the one");
     let last_frame = all
         .iter_mut()
         .rev()
@@ -183,6 +187,7 @@ fn an_endless_room_rolls_over_into_parts_that_each_verify_and_old_files_are_prun
     parts.sort_by_key(|(info, _)| info["part"].as_u64());
     let (last, full) = parts.split_last().unwrap();
     assert!(full.len() >= 3 && last.0["ending"] == "shutdown" && last.0["room"] == "../../../escape");
+    assert_eq!(last.0["joined"], full[0].0["joined"]);
     for ((info, verified), first_tick) in full.iter().zip((0..).step_by(30)) {
         assert_eq!(
             [&info["first_tick"], &info["ending"], &verified["ticks"], &verified["checksums_checked"]],

@@ -21,6 +21,9 @@ pub enum ClientError {
     /// The client is not in a room, or its match has not begun.
     #[error("no match has begun yet")]
     NotStarted,
+    /// The client has ended; [`Client::closed`] says why.
+    #[error("the client has closed")]
+    Closed,
     /// The client does not hold that seat.
     #[error("this client does not hold that seat")]
     NoSeat,
@@ -146,7 +149,10 @@ impl Client {
     }
 
     fn request(&mut self, request: Request) -> Result<u64, ClientError> {
-        if self.joined.is_none() || self.closed.is_some() {
+        if self.closed.is_some() {
+            return Err(ClientError::Closed);
+        }
+        if self.joined.is_none() {
             return Err(ClientError::NotStarted);
         }
         if self.unanswered.len() == MAX_UNANSWERED {

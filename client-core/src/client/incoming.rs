@@ -1,7 +1,9 @@
 //! What a transport tells a client: connections, datagrams and the messages on the stream.
 
 use tickwire_proto::frame::Span;
-use tickwire_proto::message::{Resume, ClientMessage, Contact, Joined, MAX_SERVER_MESSAGE, Notice, ServerMessage};
+use tickwire_proto::message::{
+    ClientMessage, Contact, Joined, MAX_SERVER_MESSAGE, Notice, Resume, ServerMessage,
+};
 use tickwire_proto::stream::{Inbox, Outbox, greeting};
 use tickwire_proto::{BitReader, ProtocolError, Schema};
 use tickwire_sim::{Code, GameType, Reason, Rules, Seat, Tick, Timestamp};
@@ -9,7 +11,7 @@ use tickwire_sim::{Code, GameType, Reason, Rules, Seat, Tick, Timestamp};
 use super::{Client, Unanswered, fenced};
 use crate::autoplay::Autoplay;
 use crate::play::Play;
-use crate::{Event, Sample, Start};
+use crate::{Event, Sample, Start, SyncMode};
 
 const MAX_FALLBACKS: usize = 8;
 
@@ -186,7 +188,8 @@ impl Client {
                 while let Some(Unanswered { number, .. }) =
                     self.unanswered.pop_front_if(|waiting| waiting.number <= received)
                 {
-                    let reason = Code::TIMEOUT.because("the server got the request, but its answer is lost");
+                    let reason =
+                        Code::ANSWER_LOST.because("the server got the request, which may have taken effect");
                     self.events.push(Event::Refused(Some(number), reason));
                 }
             }
@@ -248,7 +251,10 @@ impl Client {
             .filter(|_| same_match)
             .map_or(Tick(0), |old| old.events_through);
         self.events.doubt();
-        self.events.cancel_doubted();
+        // After a reconnect in `inputs` sync, the keyframe's events settle the predictions.
+        if !same_match || start.sync != Some(SyncMode::Inputs) {
+            self.events.cancel_doubted();
+        }
         if start.sync.is_some() {
             let rtt = self.join_rtt.unwrap_or_default();
             let play = self.play.insert(Play::new(

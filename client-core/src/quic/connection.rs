@@ -22,7 +22,7 @@ pub enum ConnectError {
     Address(String, io::Error),
     /// TLS could not be set up.
     #[error("cannot set up TLS: {0}")]
-    Tls(#[from] rustls::Error),
+    Tls(String),
     /// The socket could not be opened.
     #[error("cannot open a UDP socket to {0}: {1}")]
     Socket(SocketAddr, io::Error),
@@ -35,7 +35,7 @@ pub fn resolve(server: &str, trust: Trust) -> Result<Target, ConnectError> {
         .and_then(|all| all.min_by_key(SocketAddr::is_ipv6).ok_or(ErrorKind::NotFound.into()));
     let address = found.map_err(|error| ConnectError::Address(server.to_owned(), error))?;
     let host = server.rsplit_once(':').map_or(server, |(host, _)| host).trim_matches(['[', ']']);
-    Ok(Target::new(address, host, trust)?)
+    Target::new(address, host, trust).map_err(|error| ConnectError::Tls(error.to_string()))
 }
 
 /// A [`Client`] connected over QUIC, to which it dereferences. It has no thread: call

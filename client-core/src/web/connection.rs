@@ -70,7 +70,9 @@ impl Connection {
     /// client's events. Unless `only` names a transport, it is WebTransport, and WebSocket where that fails.
     pub fn open(url: &str, only: Option<TransportKind>, client: Client) -> Result<Self, ConnectError> {
         let target = Target::new(url)?;
-        if let Some(why) = super::webtransport::missing().filter(|_| only == Some(TransportKind::WebTransport)) {
+        if let Some(why) =
+            super::webtransport::missing().filter(|_| only == Some(TransportKind::WebTransport))
+        {
             return Err(ConnectError::NoWebTransport(why));
         }
         let shared = Rc::new_cyclic(|this: &Weak<Shared>| {

@@ -153,7 +153,9 @@ impl Dialer {
             TransportKind::WebTransport => {
                 SessionLine::open(&self.target, report).map(|line| Box::new(line) as _)
             }
-            TransportKind::WebSocket => SocketLine::open(&self.target, report).map(|line| Box::new(line) as _),
+            TransportKind::WebSocket => {
+                SocketLine::open(&self.target, report).map(|line| Box::new(line) as _)
+            }
         };
         match line {
             Ok(line) => self.racing.push(Dialled { id, transport, line }),

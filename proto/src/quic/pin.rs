@@ -13,6 +13,7 @@ pub struct KeyPin([u8; 32]);
 
 impl KeyPin {
     /// The pin of the key in a certificate.
+    #[doc(hidden)]
     pub fn of(certificate: &CertificateDer<'_>) -> Result<Self, rustls::Error> {
         let key = ParsedCertificate::try_from(certificate)?.subject_public_key_info();
         let mut hash = [0; 32];

@@ -191,7 +191,7 @@ sections! {
 
     /// What one client, and all together, may take.
     Limits {
-        /// Connections in all.
+        /// Connections on each shard.
         connections: NonZeroU32 = count(20_000),
         /// Connections from one IPv4 address or IPv6 /64. Loopback is exempt.
         connections_per_address: NonZeroU32 = count(256),
@@ -199,7 +199,7 @@ sections! {
         handshakes_per_second: NonZeroU32 = count(500),
         /// How long a connection may take to enter a room.
         join_seconds: Seconds = seconds(10),
-        /// Rooms in all.
+        /// Rooms on each shard.
         rooms: NonZeroU32 = count(20_000),
         /// Open rooms that clients of one IPv4 address or IPv6 /64 have made. Loopback is exempt.
         rooms_per_address: NonZeroU32 = count(256),

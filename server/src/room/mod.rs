@@ -222,8 +222,10 @@ impl Room {
 
     pub fn listing(&self, open: bool) -> Listing {
         let Charter { code, rules, .. } = &self.charter;
-        let mut listing = Listing::new(code.text.clone(), rules.schema().seats(), rules.config_json().clone());
-        (listing.players, listing.spectators, listing.open) = (self.players() as u16, self.spectators() as u32, open);
+        let mut listing =
+            Listing::new(code.text.clone(), rules.schema().seats(), rules.config_json().clone());
+        (listing.players, listing.spectators, listing.open) =
+            (self.players() as u16, self.spectators() as u32, open);
         listing
     }
 

@@ -32,7 +32,12 @@ impl Room {
             member.notices_sent = self.notices.last();
         }
         member.awaited = false;
+        let is_new_client = seen.is_none();
         let seen = seen.unwrap_or(member.notices_sent).clamp(member.notices_from, self.notices.last());
+        if is_new_client {
+            // It cannot tell which events its forerunner has already shown.
+            member.notices_from = seen;
+        }
         self.set_connected(index, true);
         self.connect(cx, index, peer, has_rules, Some(seen));
         // The client may be new to the seat, or may have seen a rematch begin that a crash has undone.

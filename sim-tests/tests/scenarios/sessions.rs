@@ -1,6 +1,6 @@
 //! Seats outlive connections.
 
-use tickwire_client_core::{Client, Event, SyncMode};
+use tickwire_client_core::{Client, Event, Status, SyncMode};
 use tickwire_sim::Code;
 use tickwire_sim_tests::{Link, Network, Scenario};
 
@@ -62,6 +62,38 @@ fn a_resume_token_takes_the_seat_at_once_and_the_old_connection_is_told_why() {
     assert_eq!(network.client(ALICE).closed().unwrap().code, Code::REPLACED);
     assert_eq!(probe(&network).said, [1, 2]);
     assert_eq!(roster(&network, BOB), [("player0".to_owned(), true), ("player1".to_owned(), true)]);
+}
+
+#[test]
+fn a_new_client_that_resumes_a_seat_is_not_told_its_forerunners_events() {
+    for mode in [SyncMode::Snapshots, SyncMode::Inputs] {
+        let mut network = Scenario::new::<Probe>().sync(mode).clients(2).link(Link::rtt_ms(100)).start();
+        order(&mut network, BOB, Order::Say(1));
+        network.run(millis(500));
+        let heir = resuming(&network, network.client(ALICE).resume_token().unwrap()).with_game::<Probe>();
+        let heir = network.connect(heir);
+        network.run_until_playing(heir).unwrap();
+        order(&mut network, BOB, Order::Say(2));
+        network.run(secs(1));
+        assert_eq!(confirmed(&mut network, heir), ["2"], "{mode}");
+    }
+}
+
+#[test]
+fn an_event_that_was_predicted_before_a_reconnect_is_announced_once() {
+    let link = Link::rtt_ms(100);
+    let mut network = Scenario::new::<Probe>().sync(SyncMode::Inputs).link(link).start();
+    network.set_downlink(ALICE, link.loss(1.0));
+    order(&mut network, ALICE, Order::Say(1));
+    network.run(secs(3));
+    network.set_link(ALICE, link);
+    network.run(secs(5));
+    assert_eq!(network.client(ALICE).stats().reconnects, 1);
+    let statuses = network.events(ALICE).iter().filter_map(|event| match event {
+        Event::Game(event) => Some(event.status),
+        _ => None,
+    });
+    assert_eq!(statuses.collect::<Vec<_>>(), [Status::Predicted, Status::Confirmed { predicted: true }]);
 }
 
 #[test]

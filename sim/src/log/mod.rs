@@ -14,6 +14,7 @@ use tickwire_proto::Schema;
 use tickwire_proto::frame::Span;
 pub use track::{TrackPlayer, TrackRecorder};
 
+pub use crate::keyframe::roster;
 use crate::{Games, MatchResult, Rules, Seed, Tick, World};
 
 /// What a log is a log of.

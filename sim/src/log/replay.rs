@@ -2,7 +2,7 @@
 
 use tickwire_proto::frame::Span;
 
-use super::{Block, FileError};
+use super::{Block, Ending, FileError};
 use crate::{Difference, KeyframeError, Report, Rules, Tick, World};
 
 /// Why a log does not replay.
@@ -48,6 +48,9 @@ pub enum ReplayError {
         /// The first value that differs; the replay's is on the left.
         difference: Box<Difference>,
     },
+    /// The log ends with another result than its frames lead to.
+    #[error("the recorded result is not the one that the match replays to")]
+    Result,
 }
 
 /// The ticks of a span on which a game steps.
@@ -100,6 +103,11 @@ impl Replay {
                 }
             }
             (Block::Frames(span), _) => self.play_span(span, stepped),
+            (Block::End(Ending::Result(recorded)), world)
+                if world.as_ref().and_then(World::result) != Some(recorded) =>
+            {
+                Err(ReplayError::Result)
+            }
             _ => Ok(()),
         }
     }

@@ -100,6 +100,8 @@ export interface Events<G extends GameTypes> {
   status: Status;
   /** The client's state differed from the server's at this tick, and a fresh one is on its way. */
   desync: number;
+  /** The page was away or asleep for so long that some events or chat are lost. */
+  missed: undefined;
 }
 
 /** A match to draw: a live room, or a replay. */

@@ -19,6 +19,7 @@ type Report =
   | { type: "answer"; request: number; refusal: api.Reason | null }
   | { type: "result"; result: api.MatchResult }
   | { type: "desync"; tick: number }
+  | { type: "missed" }
   | { type: "reconnecting" | "closed"; reason: api.Reason };
 
 interface Waiter {
@@ -208,6 +209,8 @@ export class LiveRoom<G extends api.GameTypes> implements api.Room<G> {
       }
       case "result":
         return this.#listeners.emit("result", (this.result = report.result));
+      case "missed":
+        return this.#listeners.emit("missed", undefined);
       case "desync":
         return this.#listeners.emit("desync", report.tick);
       case "reconnecting":

@@ -8,11 +8,10 @@ use std::sync::Arc;
 use serde::Serialize;
 use serde_json::json;
 use tickwire_proto::frame::Entry;
-use tickwire_proto::message::MAX_SERVER_MESSAGE;
 use tickwire_proto::snapshot::Replica;
 use tickwire_proto::{BitReader, Entities, Entity, Seat, Tick};
 use tickwire_sim::Player;
-use tickwire_sim::log::{Block, Ending, Header, Reader, Tail};
+use tickwire_sim::log::{Block, Ending, Header, Reader, Tail, roster};
 
 /// The most track blocks, and the most roster changes. Each takes more room in memory than in a file.
 const MAX_MOMENTS: usize = 1 << 20;
@@ -189,24 +188,16 @@ impl Recording {
     }
 }
 
-/// Who sits where in a keyframe, whose state begins with the tick and the roster in every game. A match's
-/// later files have their first players nowhere else.
+/// A match's later files have their first players nowhere but in a keyframe.
 fn seated(keyframe: &[u8], seats: u16) -> Option<Vec<Option<Occupant>>> {
-    let size = lz4_flex::block::uncompressed_size(keyframe).ok();
-    let (len, packed) = size.filter(|(len, _)| *len <= MAX_SERVER_MESSAGE)?;
-    let state = lz4_flex::block::decompress(packed, len).ok()?;
-    let ((_, count), mut rest) = postcard::take_from_bytes::<(Tick, u16)>(&state).ok()?;
-    let players = (0..count).map(Seat).map(|seat| {
-        let player;
-        (player, rest) = postcard::take_from_bytes::<Option<Player>>(rest).ok()?;
-        Some(player.map(|player| Occupant {
-            seat,
-            name: player.name().clone(),
-            connected: player.is_connected(),
-            computer: player.is_computer(),
-        }))
-    });
-    if count == seats { players.collect() } else { None }
+    let occupant = |seat, player: Player| Occupant {
+        seat,
+        name: player.name().clone(),
+        connected: player.is_connected(),
+        computer: player.is_computer(),
+    };
+    let players = roster(keyframe, seats)?.into_iter().zip(0..seats);
+    Some(players.map(|(player, seat)| Some(occupant(Seat(seat), player?))).collect())
 }
 
 /// Applies an entry that changes a seat, and returns that seat with its new occupant.

@@ -43,11 +43,12 @@ impl Outlook {
 fn is_urgent(code: u16) -> bool {
     let ring = CLOCKWISE.map(|place| (code >> (14 - 2 * place) & 3) as u8);
     // Four ways to face, each also in a mirror.
-    let mut outlooks = [0, 2, 4, 6].into_iter().flat_map(|start| [(start, 1), (start, 7)]).map(|(start, way)| {
-        let [ahead, ahead_right, right, behind, left, ahead_left] =
-            [0, 1, 2, 4, 6, 7].map(|step| ring[(start + way * step) % 8]);
-        Outlook { ahead, ahead_right, right, behind, left, ahead_left }
-    });
+    let mut outlooks =
+        [0, 2, 4, 6].into_iter().flat_map(|start| [(start, 1), (start, 7)]).map(|(start, way)| {
+            let [ahead, ahead_right, right, behind, left, ahead_left] =
+                [0, 1, 2, 4, 6, 7].map(|step| ring[(start + way * step) % 8]);
+            Outlook { ahead, ahead_right, right, behind, left, ahead_left }
+        });
     outlooks.any(|outlook| outlook.ahead < EMPTY && outlook.is_urgent())
 }
 

@@ -84,9 +84,8 @@ impl Pgn {
         let opens_in_digits = opener.is_some_and(|(first, _)| first == Side(1));
         // From the usual position Red moves first, so there it is Red who writes digits.
         let swapped = opens_in_digits && !sheet.red_skipped && fen_tag(&sheet).is_none();
-        let first =
-            first_position(&sheet, sheet.red_skipped || opens_in_digits && !swapped)
-                .map_err(|what| RecordError::new(format!("the FEN is wrong: {what}")))?;
+        let first = first_position(&sheet, sheet.red_skipped || opens_in_digits && !swapped)
+            .map_err(|what| RecordError::new(format!("the FEN is wrong: {what}")))?;
 
         let (mut now, mut moves) = (first.clone(), Vec::new());
         for written in &sheet.moves {
