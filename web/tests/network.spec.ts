@@ -80,7 +80,9 @@ for (const transport of TRANSPORTS) {
       const page = await sleeper(await serveBare("[rooms]\nidle_seconds = 2\nbots = 16"));
       await join(page, { transport, rules: true, options: { seats: 16 } });
       await awaitUpdates(page, 10);
+      await page.evaluate(() => void bare.room.on("missed", () => (document.title = "missed")));
       const waking = await freeze(page, 6);
+      expect(await page.evaluate(() => document.title)).toBe("missed");
       expect(waking.ticks).toBeGreaterThan(6 * 60);
       expect(waking.updates, "updates, of 30 a second").toBeLessThan(waking.ticks / 2 - 4 * 30);
       expect(await page.evaluate(() => [bare.room.status.state, bare.room.stats().reconnects])).toEqual(["connected", 1]);

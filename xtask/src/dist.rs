@@ -31,6 +31,8 @@ pub fn pack(binary: &Path) -> Result<PathBuf, String> {
     for part in ["docs", "deploy"] {
         texts.extend(files::below(&workspace().join(part))?.iter().map(|file| format!("{part}/{file}")));
     }
+    let examples = output(Command::new("git").args(["ls-files", "examples"]).current_dir(workspace()))?;
+    texts.extend(examples.lines().map(str::to_owned));
     texts.iter().try_for_each(|file| files::copy(&workspace().join(file), &folder.join(file)))?;
     files::write(&folder.join(NOTICES), &licences::notices()?)?;
     finish(web::npm("pack --silent --workspace package --pack-destination").arg(&folder))?;
