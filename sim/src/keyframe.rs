@@ -43,7 +43,7 @@ pub(crate) fn read<T: DeserializeOwned>(state: &[u8]) -> Result<T, KeyframeError
 pub fn roster(keyframe: &[u8], seats: u16) -> Option<Vec<Option<Player>>> {
     let state = decompress(keyframe, usize::MAX).ok()?;
     let ((_, players), _) = crate::bounded::take::<(Tick, Vec<_>)>(&state).ok()?;
-    (players.len() == seats.into()).then_some(players)
+    (players.len() == usize::from(seats)).then_some(players)
 }
 
 #[cfg(test)]
