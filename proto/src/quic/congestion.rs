@@ -9,19 +9,21 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use quinn_proto::RttEstimator;
-use quinn_proto::congestion::{Controller, ControllerFactory, CubicConfig};
+use quinn_proto::congestion::{Controller, ControllerFactory, Cubic, CubicConfig};
 
 const FLOOR: u64 = 32 << 10;
 
-pub(super) struct Factory;
+#[derive(Default)]
+pub(super) struct Factory(Arc<CubicConfig>);
 
 impl ControllerFactory for Factory {
     fn build(self: Arc<Self>, now: Instant, mtu: u16) -> Box<dyn Controller> {
-        Box::new(Floored(Arc::new(CubicConfig::default()).build(now, mtu)))
+        Box::new(Floored(Cubic::new(self.0.clone(), now, mtu)))
     }
 }
 
-struct Floored(Box<dyn Controller>);
+#[derive(Clone)]
+struct Floored(Cubic);
 
 impl Controller for Floored {
     fn on_ack(&mut self, now: Instant, sent: Instant, bytes: u64, app_limited: bool, rtt: &RttEstimator) {
@@ -41,7 +43,7 @@ impl Controller for Floored {
     }
 
     fn clone_box(&self) -> Box<dyn Controller> {
-        Box::new(Self(self.0.clone_box()))
+        Box::new(self.clone())
     }
 
     fn initial_window(&self) -> u64 {

@@ -42,7 +42,7 @@ pub fn transport_config(idle_timeout: Duration) -> TransportConfig {
         .send_window(64 << 10)
         .datagram_receive_buffer_size(Some(16 << 10))
         .datagram_send_buffer_size(channel::DATAGRAM_BUFFER)
-        .congestion_controller_factory(Arc::new(congestion::Factory));
+        .congestion_controller_factory(Arc::new(congestion::Factory::default()));
     config
 }
 

@@ -49,6 +49,8 @@ pub struct Table {
     updates: u64,
     pub(super) slots: Vec<Slot>,
     by_id: SlotsById,
+    /// Each entity's slot before an update. Looked up in one loop, their cache misses overlap.
+    places: Vec<Option<u16>>,
     /// Lowest first, which keeps slot numbers short.
     free: BinaryHeap<Reverse<u16>>,
     /// The slots whose groups got a new version in the last update, and for each of those slots, which groups.
@@ -71,6 +73,7 @@ impl Table {
             updates: 0,
             slots: Vec::new(),
             by_id: SlotsById::default(),
+            places: Vec::new(),
             free: BinaryHeap::new(),
             changed: SlotSet::default(),
             changed_groups: Vec::new(),
@@ -102,14 +105,17 @@ impl Table {
         self.owned.iter_mut().for_each(Vec::clear);
         let schema = self.schema.clone();
         prefetch(&self.slots[..]);
+        let mut places = std::mem::take(&mut self.places);
+        places.clear();
+        places.extend(entities.iter().map(|entity| self.by_id.get(&entity.id).copied()));
         for (at, entity) in entities.iter().enumerate() {
-            if let Some(&coming) = entities.get(at + LOOK_AHEAD).and_then(|coming| self.by_id.get(&coming.id))
-            {
+            if let Some(&Some(coming)) = places.get(at + LOOK_AHEAD) {
                 prefetch(&self.slots[usize::from(coming)].records[..]);
             }
             let fault = |what| SchemaError(format!("{} {} {what}", entity.kind.name, entity.id));
             self.publish(entity, &schema).map_err(fault)?;
         }
+        self.places = places;
         for word in 0..self.live.words.len() {
             for index in ones(self.live.words[word]).map(|bit| word * 64 + bit) {
                 let slot = &mut self.slots[index];

@@ -30,6 +30,7 @@ use crate::{Host, Identity, Secret};
 /// For this long after bulk on the stream, a paced connection still answers each packet at once.
 const EAGER: Duration = Duration::from_millis(800);
 const BULK: usize = 800;
+const MAX_HELD: usize = 32;
 
 /// A UDP packet to send.
 #[derive(Clone, Copy, Debug)]
@@ -96,8 +97,8 @@ pub struct QuicHost {
     timers: BTreeSet<(Timestamp, usize)>,
     /// The sessions to flush, each once.
     dirty: Vec<usize>,
-    /// The last packet, which waits for the next one while its connection is loaded into the cache.
-    held: Option<(Timestamp, usize, ConnectionEvent)>,
+    /// Packets wait here for each other, so that their clients' cache misses can overlap.
+    held: Vec<(Timestamp, usize, ConnectionEvent)>,
     buffer: Vec<u8>,
     accepting: bool,
 }
@@ -154,7 +155,7 @@ impl QuicHost {
             origins,
             timers: BTreeSet::new(),
             dirty: Vec::new(),
-            held: None,
+            held: Vec::new(),
             buffer: Vec::new(),
             accepting: true,
         })
@@ -190,10 +191,9 @@ impl QuicHost {
             &mut self.buffer,
         ) {
             Some(DatagramEvent::ConnectionEvent(ConnectionHandle(handle), event)) => {
-                if let Some(Some(session)) = self.sessions.get(handle) {
-                    prefetch(&**session);
-                    let earlier = self.held.replace((now, handle, event));
-                    self.deliver(earlier);
+                self.held.push((now, handle, event));
+                if self.held.len() == MAX_HELD {
+                    self.deliver_held();
                 }
             }
             Some(DatagramEvent::NewConnection(incoming)) => {
@@ -206,15 +206,30 @@ impl QuicHost {
         }
     }
 
-    fn deliver_held(&mut self) {
-        let last = self.held.take();
-        self.deliver(last);
+    fn session(&self, handle: usize) -> Option<&Session> {
+        self.sessions.get(handle)?.as_deref()
     }
 
-    fn deliver(&mut self, packet: Option<(Timestamp, usize, ConnectionEvent)>) {
-        let Some((now, handle, event)) = packet else { return };
-        let Some(session) = &mut self.sessions[handle] else { return };
-        session.peer.into_iter().for_each(|peer| self.host.prefetch(peer));
+    fn deliver_held(&mut self) {
+        let mut held = std::mem::take(&mut self.held);
+        // Each client's state is a chain of pointers. In a loop this short, the processor follows many at once.
+        for &(_, handle, _) in &held {
+            self.session(handle)
+                .and_then(|session| session.peer)
+                .into_iter()
+                .for_each(|peer| self.host.prefetch(peer));
+        }
+        let mut packets = held.drain(..);
+        while let Some((now, handle, event)) = packets.next() {
+            packets.as_slice().first().and_then(|next| self.session(next.1)).into_iter().for_each(prefetch);
+            self.deliver(now, handle, event);
+        }
+        drop(packets);
+        self.held = held;
+    }
+
+    fn deliver(&mut self, now: Timestamp, handle: usize, event: ConnectionEvent) {
+        let Some(Some(session)) = self.sessions.get_mut(handle) else { return };
         session.channel.connection.handle_event(event);
         self.receive(now, handle);
         if !self.is_paced(now, handle) {

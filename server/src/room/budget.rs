@@ -81,6 +81,11 @@ impl Budget {
         }
     }
 
+    pub fn prefetch(&self) {
+        let (front, back) = self.sent.as_slices();
+        [front, back].into_iter().for_each(tickwire_proto::prefetch);
+    }
+
     /// The next datagram's sequence number.
     pub fn next_seq(&self) -> u64 {
         self.first + self.sent.len() as u64

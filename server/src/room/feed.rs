@@ -143,7 +143,12 @@ impl Feed {
         !viewer.foci.is_empty()
     }
 
-    pub fn prefetch(&self) {
+    pub fn prefetch_for_packet(&self) {
+        tickwire_proto::prefetch(self);
+        self.budget.prefetch();
+    }
+
+    pub fn prefetch_for_snapshot(&self) {
         if let Body::Snapshots { sender, .. } = &self.body {
             sender.prefetch();
         }

@@ -19,6 +19,8 @@ use crate::context::{Context, PeerId};
 /// Matches begin in one of this many phases of the snapshot period. That spreads their work over the
 /// period, and still lets several rooms share one wake-up.
 const PHASES: u32 = 4;
+/// How many matches in a row take the same phase. Four cost less CPU than two, and two less than one.
+const ROOMS_PER_PHASE: u32 = 4;
 
 /// Takes the game's answer to a command of the backend's.
 pub(crate) type Reply = Box<dyn FnOnce(Result<(), Reason>) + Send>;
@@ -94,8 +96,8 @@ pub(super) fn first_tick_time(cx: &mut Context, rules: &Rules) -> Timestamp {
     }
     let (rate, interval) = (rules.schema().tick_rate(), u64::from(rules.snapshot_interval()));
     let period_start = rate.time_of(Tick(rate.ticks_in(cx.now - Timestamp::ZERO) / interval * interval));
-    // Bit reversal puts each new pair of matches in the middle of the largest gap.
-    let phase = (cx.matches_begun as u32 / 2).reverse_bits() >> (32 - PHASES.ilog2());
+    // Bit reversal puts each new group of matches in the middle of the largest gap.
+    let phase = (cx.matches_begun as u32 / ROOMS_PER_PHASE).reverse_bits() >> (32 - PHASES.ilog2());
     cx.matches_begun += 1;
     Timestamp::from(period_start + rate.time_of(Tick(interval)) * phase / PHASES)
 }

@@ -59,7 +59,7 @@ impl Room {
             .link
             .iter()
             .flat_map(|link| &link.feed)
-            .for_each(|feed| tickwire_proto::prefetch(&**feed));
+            .for_each(|feed| feed.prefetch_for_packet());
     }
 
     pub fn handle_datagram(

@@ -228,7 +228,7 @@ impl Room {
         let links = self.members.iter_mut().filter_map(|(_, member)| member.link.as_mut());
         let mut feeds = links.filter_map(|link| Some((link.peer, link.feed.as_mut()?))).peekable();
         while let Some((peer, feed)) = feeds.next() {
-            feeds.peek().into_iter().for_each(|(_, next)| next.prefetch());
+            feeds.peek().into_iter().for_each(|(_, next)| next.prefetch_for_snapshot());
             feed.send_snapshot(cx, peer, &play.table, moment);
         }
     }

@@ -39,8 +39,9 @@ const BUSY: f32 = 500.0;
 const MAX_READS: usize = 2048;
 /// The longest that rooms run before the socket is read again.
 const MAX_RUN: Duration = Duration::from_millis(8);
-/// The kernel may hand over up to this much from one sender at once.
-const READ_BUFFER: usize = 1 << 16;
+/// The kernel may hand over 64 KiB from one sender at once. The rest keeps the buffers' starts from sharing a
+/// set of the cache.
+const READ_BUFFER: usize = (1 << 16) + 128;
 /// How long a stopping shard waits for its rooms to be saved.
 const LAST_SAVE: Duration = Duration::from_secs(5);
 /// How long a stopping shard repeats its reason to clients that missed it.
