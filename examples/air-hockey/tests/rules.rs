@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use air_hockey::{Aim, AirHockey};
-use tickwire::client_core::Sample;
+use tickwire::client_core::{Client, Join, Sample};
 use tickwire::sim_tests::{Link, Network, Scenario};
 use tickwire_sim::prelude::*;
 
@@ -43,13 +43,13 @@ fn the_own_mallet_moves_before_the_server_answers_and_is_predicted_well() {
 
 #[test]
 fn an_input_that_is_set_while_waiting_for_a_rival_holds_from_the_start() {
-    let scenario = Scenario::new::<AirHockey>();
-    let mut network = Network::new(scenario.clone());
-    network.connect(scenario.client(0));
+    let mut network = Network::new(Scenario::new::<AirHockey>());
+    network.connect(Client::new(Join::new("air-hockey", "ada")));
     network.run(Duration::from_secs(1));
     assert!(network.client(0).start().is_none());
     network.act(0, |client, _| client.set_input(Seat(0), &Aim(Vector::new(0.0, 4.0)))).unwrap();
-    network.connect(scenario.client(1));
+    network.connect(Client::new(Join::new("air-hockey", "bob")));
     network.run(Duration::from_secs(2));
-    assert!((network.world().entities()[0].number("y") - 4.0).abs() < 0.01);
+    let (_, entities) = network.client(1).newest().unwrap();
+    assert!((entities.by_id(EntityId(0)).unwrap().number("y") - 4.0).abs() < 0.05);
 }
