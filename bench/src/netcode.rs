@@ -79,6 +79,7 @@ fn own_drone() {
     for seed in 1..=10 {
         let arena =
             Scenario::new::<Drones>().option("seats", 2048).option("area_per_drone", 10_000).option("map", 0);
+        let arena = arena.server(|config| config.limits.seats = std::num::NonZeroU32::MAX);
         let mut network = arena.seed(seed).link(Link::rtt_ms(150).loss(0.05)).start();
         let (mut rng, mut next_change) = (Rng::new(seed.into()), Timestamp::ZERO);
         let mut steer = |Turn { client, now, .. }: Turn<'_>| {

@@ -229,3 +229,9 @@ test.describe("the predict callback", () => {
     await expect.poll(() => page.evaluate(() => bare.room.players.map(({ name }) => name))).toEqual(["ada"]);
   });
 });
+
+test("a game without options has an empty object of them once its match begins", async ({ serve, bareFolder, tab }) => {
+  const page = await tab(await serve({ program: "air-hockey", args: ["--page", bareFolder] }));
+  await join(page, { game: "air-hockey" });
+  await expect.poll(() => page.evaluate(() => bare.room.options)).toEqual({});
+});

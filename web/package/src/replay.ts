@@ -61,7 +61,7 @@ class Playback<G extends GameTypes> implements Replay<G> {
     this.#about = JSON.parse(file.about()) as About;
     const { game, config, tickRate, firstTick, lastTick, torn } = this.#about;
     this.game = game;
-    this.options = JSON.parse(config) as G["options"];
+    this.options = (JSON.parse(config) ?? {}) as G["options"];
     this.duration = (lastTick - firstTick) / tickRate;
     this.torn = torn;
     this.#catchUp();

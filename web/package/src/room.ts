@@ -244,7 +244,8 @@ export class LiveRoom<G extends api.GameTypes> implements api.Room<G> {
   #begin({ match, sync, config, tick, tickRate }: Report & { type: "start" }): void {
     if (match !== this.#start?.match) this.result = this.view = null;
     this.#start = { match, tick, tickRate, at: performance.now() };
-    [this.sync, this.options, this.#tick] = [sync, JSON.parse(config) as G["options"], tick];
+    // A game without options has the config `null`, which here would mean that no match has begun.
+    [this.sync, this.options, this.#tick] = [sync, (JSON.parse(config) ?? {}) as G["options"], tick];
     const input = this.#earlyInput;
     this.#earlyInput = null;
     try {
