@@ -38,7 +38,7 @@ fn a_player_fires_among_bots_in_either_sync_mode_and_after_a_long_frame() {
             client.scene(now).is_some_and(|scene| scene.entities.of_kind("score").count() == 4)
         });
         let paused = room.update();
-        std::thread::sleep(Duration::from_millis(600));
+        std::thread::sleep(Duration::from_secs(1));
         assert_eq!(room.update() - paused, Duration::from_millis(200));
         let seat = room.seat().unwrap();
         room.set_input(seat, &Controls { fire: true, ..Controls::default() }).unwrap();
@@ -87,6 +87,7 @@ fn a_refusal_or_leaving_closes_the_client() {
     assert!(room.is_in_room());
     room.leave();
     room.update();
+    assert!(room.closed().is_some());
     assert_eq!(room.chat("anyone?"), Err(ClientError::Closed));
     room.update();
 }
