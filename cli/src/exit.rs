@@ -8,7 +8,7 @@ use clap::error::ErrorKind;
 
 use crate::output::ReaderGone;
 
-const FAILED: u8 = 1;
+pub const FAILED: u8 = 1;
 const WRONG_CALL: u8 = 2;
 
 #[derive(Debug, thiserror::Error)]

@@ -77,9 +77,11 @@ pub fn run(service: impl Into<Service>) -> ExitCode {
         Ok(command_line) => command_line,
         Err(error) => return exit::after_parsing(&error),
     };
-    logging.install();
+    if !matches!(command, CliCommand::Serve(_)) {
+        logging.install();
+    }
     exit::after_command(match command {
-        CliCommand::Serve(flags) => serve::run(service, flags),
+        CliCommand::Serve(flags) => serve::run(service, flags, &logging),
         CliCommand::Rooms(flags) => rooms::run(&games, flags),
         CliCommand::Token(flags) => token::run(flags),
         CliCommand::Client(flags) => client::run(&games, flags),

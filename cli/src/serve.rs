@@ -9,8 +9,9 @@ use anyhow::Result;
 use clap::Args;
 use tickwire_server::{Config, HostPort, Server, Service};
 
-use crate::exit::wrong_call;
+use crate::exit::{FAILED, wrong_call};
 use crate::flags::{ConfigFlags, password};
+use crate::logging::LogFlags;
 use crate::output;
 
 #[derive(Args)]
@@ -81,7 +82,7 @@ impl ServeFlags {
     }
 }
 
-pub fn run(service: Service, flags: ServeFlags) -> Result<()> {
+pub fn run(service: Service, flags: ServeFlags, logging: &LogFlags) -> Result<()> {
     let ServeFlags { check_config, exit_with_stdin, .. } = flags;
     let config = flags.into_config()?;
     config.check(service.games()).map_err(wrong_call)?;
@@ -97,7 +98,13 @@ pub fn run(service: Service, flags: ServeFlags) -> Result<()> {
     // Each WebSocket takes a file. If the limit stays low, the server says so when it is reached.
     let _ = rlimit::increase_nofile_limit(u64::MAX);
     let game = service.games().iter().next().map(|game| game.name());
-    Ok(tickwire_server::serve(service, config, |server| announce(server, game))?)
+    let log = logging.install_queued()?;
+    let served = tickwire_server::serve(service, config, |server| announce(server, game));
+    // An error's message would wait for ever behind a log that nobody reads.
+    if !log.drain() && served.is_err() {
+        std::process::exit(FAILED.into());
+    }
+    Ok(served?)
 }
 
 fn announce(server: &Server, game: Option<&str>) {
@@ -115,8 +122,8 @@ fn announce(server: &Server, game: Option<&str>) {
     }
     let scheme = if server.has_tls() { "https" } else { "http" };
     rows.push(("page", format!("{scheme}://{address}/")));
-    // Players need the server whether or not anyone reads this.
-    let _ = output::table(&rows);
+    // Players need the server whether or not anyone reads this. After a restart the pipe may be full already.
+    let _ = std::thread::Builder::new().name("announce".to_owned()).spawn(move || output::table(&rows));
 }
 
 /// The address at which this machine reaches a socket that may listen on every interface.

@@ -9,6 +9,7 @@ use tickwire_proto::message::{Player, SyncMode};
 use tickwire_proto::{Seat, Tick};
 
 use crate::settings::Seconds;
+use crate::usage::RoomCost;
 
 /// Someone who asks to enter a room, or for one more seat in theirs.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -173,6 +174,8 @@ pub struct RoomInfo {
     pub matches: u32,
     /// The current match's tick; `None` while the room waits for players.
     pub tick: Option<Tick>,
+    /// What it costs the server.
+    pub cost: RoomCost,
 }
 
 /// How a match ended, and who was in it.

@@ -29,6 +29,9 @@ pub(crate) fn create_room(runner: &mut RoomRunner, plan: RoomPlan) -> Result<Cre
     if runner.rooms().by_code(game.name(), &code).is_some() {
         return Err(Code::ROOM_EXISTS.because(format!("there is already a {} room {room:?}", game.name())));
     }
+    if let Some(shortage) = runner.shortage() {
+        return Err(shortage.into());
+    }
     let settings = &runner.env.settings;
     let RoomRules { rules, sync } = rules_for(settings, game, plan.options, plan.sync)?;
     let mut entrants = Vec::new();

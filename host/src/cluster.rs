@@ -58,6 +58,11 @@ impl Cluster<'_> {
         self.runner.rooms().iter().map(Room::load).sum()
     }
 
+    /// Whether it lacks the time or the memory for a newcomer.
+    pub fn is_full(&self) -> bool {
+        self.runner.shortage().is_some()
+    }
+
     /// The quick matches in which it has a seat free.
     pub fn queues(&mut self) -> Vec<String> {
         matchmaking::queues(self.runner)

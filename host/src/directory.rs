@@ -55,6 +55,8 @@ pub struct Lookup {
     pub version: Option<u32>,
     /// How often the client has been sent on already.
     pub redirects: u8,
+    /// Whether the host that asks has no room for a newcomer.
+    pub is_full: bool,
 }
 
 /// The directory's answer to a [`Lookup`].

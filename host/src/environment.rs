@@ -1,12 +1,15 @@
 //! What every part of a host may read, and only the host itself changes.
 
 use std::collections::BTreeSet;
+use std::time::Duration;
 
 use tickwire_proto::{Reason, Timestamp};
 use tickwire_sim::{Games, Rules};
 
+use crate::activity::Activity;
 use crate::clock::HostClock;
 use crate::directory::store_unavailable;
+use crate::meter::Meter;
 use crate::metrics::HostMetrics;
 use crate::resume_token::ResumeKey;
 use crate::settings::Settings;
@@ -32,6 +35,8 @@ pub(crate) struct Environment {
     pub metrics: HostMetrics,
     pub resume_key: ResumeKey,
     pub clock: HostClock,
+    pub meter: Option<Box<dyn Meter>>,
+    pub activity: Activity,
     pub store_failure: Option<StoreFailure>,
     /// Whether the host is on its way out, and so opens no room and begins no rematch.
     pub is_draining: bool,
@@ -40,6 +45,11 @@ pub(crate) struct Environment {
 impl Environment {
     pub fn now(&self) -> Timestamp {
         self.clock.now()
+    }
+
+    /// The meter's time, which runs on within a call. Without a meter it stands still.
+    pub fn stopwatch(&self) -> Duration {
+        self.meter.as_ref().map_or(Duration::ZERO, |meter| meter.time())
     }
 
     pub fn is_in_cluster(&self) -> bool {

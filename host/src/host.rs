@@ -8,23 +8,26 @@ use tickwire_proto::{Code, Reason, Seat, Timestamp};
 use tickwire_sim::log::Ending;
 use tickwire_sim::{Games, Seed, World};
 
+use crate::activity::Activity;
 use crate::backend::{Applicant, CreatedRoom, RoomInfo, RoomPlan, Welcome};
+use crate::budget::LoadReport;
 use crate::clock::HostClock;
 use crate::cluster::Cluster;
 use crate::environment::Environment;
 use crate::gate::Batcher;
 use crate::ids::{PeerId, Ticket};
 use crate::lobby::Lobby;
+use crate::meter::Meter;
 use crate::metrics::HostMetrics;
 use crate::peers::{Peer, PeerState};
 use crate::persistence::Persistence;
+use crate::readiness::NotReady;
 use crate::record::Record;
 use crate::resume_token::ResumeKey;
-use crate::room::{Room, flow};
+use crate::room::flow;
 use crate::runner::RoomRunner;
 use crate::search::{Search, SearchResult};
 use crate::settings::Settings;
-use crate::storage::NotReady;
 use crate::{backend_calls, dispatch, matchmaking};
 
 /// A server's rooms and connections. It does no I/O and reads no clock.
@@ -47,6 +50,8 @@ impl Host {
             metrics: HostMetrics::register(),
             resume_key,
             clock: HostClock::default(),
+            meter: None,
+            activity: Activity::default(),
             store_failure: None,
             is_draining: false,
         };
@@ -77,6 +82,30 @@ impl Host {
     fn at(&mut self, now: Timestamp) -> &mut RoomRunner {
         self.runner.env.clock.set_now(now);
         &mut self.runner
+    }
+
+    // Load
+
+    /// From now on, measures what rooms and requests cost, and keeps each within its share. Call
+    /// [`Self::handle_slept`] after every sleep: all other time counts as work.
+    pub fn set_meter(&mut self, meter: impl Meter + 'static) {
+        self.runner.env.meter = Some(Box::new(meter));
+    }
+
+    /// Its thread has had nothing to do for `time`, up to `now`.
+    pub fn handle_slept(&mut self, now: Timestamp, time: Duration) {
+        self.runner.load.note_sleep(time);
+        self.runner.review_load_if_due(now);
+    }
+
+    /// Where it notes whose code it is running.
+    pub fn activity(&self) -> &Activity {
+        &self.runner.env.activity
+    }
+
+    /// Its load, and what its dearest rooms cost.
+    pub fn load_report(&self, now: Timestamp) -> LoadReport {
+        self.runner.load.report(self.runner.rooms().iter().map(|room| room.cost(now)))
     }
 
     // Connections
@@ -167,10 +196,18 @@ impl Host {
     pub fn advance(&mut self, now: Timestamp) -> Option<u64> {
         let next_room = self.at(now).rooms().next_due();
         self.runner.env.clock.beat(next_room.is_some());
+        self.runner.review_load_if_due(now);
+        // A room goes before a client that is due at the same time.
+        let room_due = next_room.map(|(due, _)| due);
+        let is_first = |due: Timestamp| due <= now && room_due.is_none_or(|room_due| due < room_due);
         if let Some(id) = self.runner.peers.pop_join_deadline(now) {
             self.expire_join(id);
         } else if self.lobby.next_key_retry().is_some_and(|due| due <= now) {
             self.lobby.retry_key_waits(&mut self.runner);
+        } else if self.runner.peers.next_pause_end().is_some_and(is_first) {
+            dispatch::end_pause(&mut self.runner, &mut self.lobby);
+        } else if self.lobby.next_turn().is_some_and(is_first) {
+            self.lobby.take_turn(&mut self.runner);
         } else if let Some((due, key)) = next_room
             && due <= now
         {
@@ -206,7 +243,9 @@ impl Host {
             runner.peers.next_join_deadline(),
             runner.rooms().next_due().map(|(due, _)| due),
             runner.env.clock.next_beat(),
+            runner.peers.next_pause_end(),
             self.lobby.next_key_retry(),
+            self.lobby.next_turn(),
         ];
         times.into_iter().flatten().min()
     }
@@ -276,7 +315,13 @@ impl Host {
         if let Some(failure) = &env.store_failure {
             return Err(NotReady::StoreFailing(failure.why.clone()));
         }
-        if env.is_draining { Err(NotReady::Draining) } else { Ok(()) }
+        if env.is_draining {
+            return Err(NotReady::Draining);
+        }
+        match self.runner.shortage() {
+            Some(shortage) => Err(NotReady::Full(shortage)),
+            None => Ok(()),
+        }
     }
 
     // The studio's backend
@@ -301,13 +346,13 @@ impl Host {
 
     /// Every room.
     pub fn rooms(&self) -> impl Iterator<Item = RoomInfo> {
-        self.runner.rooms().iter().map(Room::info)
+        self.runner.rooms().iter().map(|room| room.info(self.runner.latest_time()))
     }
 
     /// One room.
     pub fn room(&self, game: &str, room: &str) -> Result<RoomInfo, Reason> {
         let key = backend_calls::find(&self.runner, game, room)?;
-        Ok(self.runner.rooms()[key].info())
+        Ok(self.runner.rooms()[key].info(self.runner.latest_time()))
     }
 
     /// The state of a room's match.

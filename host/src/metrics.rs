@@ -45,6 +45,7 @@ pub struct HostMetrics {
     pub(crate) late_inputs: Counter,
     pub(crate) invalid_inputs: Counter,
     pub(crate) dropped_messages: Counter,
+    pub(crate) delayed_requests: Counter,
     pub(crate) desyncs: Counter,
     pub(crate) game_faults: Counter,
     pub(crate) resumed: Counter,
@@ -94,6 +95,10 @@ impl HostMetrics {
             dropped_messages: counter(
                 "tickwire_dropped_messages_total",
                 "Datagrams and messages above a client's rate.",
+            ),
+            delayed_requests: counter(
+                "tickwire_delayed_requests_total",
+                "Times that a client had to wait because of what its requests had cost.",
             ),
             desyncs: counter("tickwire_desyncs_total", "Checksum mismatches that clients reported."),
             game_faults: counter(

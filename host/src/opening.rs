@@ -3,8 +3,9 @@
 use serde_json::{Map, Value};
 use tickwire_proto::message::{Join, SyncMode};
 use tickwire_proto::{Code, Reason};
-use tickwire_sim::{GameType, Rules, catch_panic};
+use tickwire_sim::{GameType, Rules, Seed, World, catch_panic, state_size};
 
+use crate::activity::Suspect;
 use crate::names::Name;
 use crate::room::Wish;
 use crate::runner::{RoomFailed, RoomRunner};
@@ -76,6 +77,40 @@ pub(crate) fn rules_asked_for(
     }
     let wish = Wish { side: asked.rules.side_wished(&options) };
     Ok((asked, wish))
+}
+
+/// How a watchdog is to name a room that is being opened for this join, and has no number yet.
+pub(crate) fn opening_suspect(game: GameType, join: &Join) -> Suspect {
+    let seed = xxhash_rust::xxh3::xxh3_64(game.name().as_bytes());
+    let key = xxhash_rust::xxh3::xxh3_64_with_seed(join.options.as_bytes(), seed);
+    Suspect { key, game: Some(game.name()), ..Suspect::default() }
+}
+
+/// Refuses options with which a client would get a far larger world than the operator's own. A game bounds each
+/// option alone, and seldom what they come to together.
+pub(crate) fn check_state_size(settings: &Settings, rules: &Rules, join: &Join) -> Result<(), Reason> {
+    if Rules::parse_options(&join.options)?.is_empty() {
+        return Ok(());
+    }
+    let size = first_state_size(rules);
+    let mut limit = settings.limits.state_kilobytes.get() as usize * 1024;
+    if size > limit {
+        let usual = rules_for(settings, rules.game(), Map::new(), None)?;
+        limit = limit.max(2 * first_state_size(&usual.rules));
+    }
+    if size > limit {
+        return Err(Code::BAD_REQUEST.because(format!(
+            "these options make a world of {} kB, and a client may ask for up to {} kB; choose a smaller one",
+            size / 1024,
+            limit / 1024
+        )));
+    }
+    Ok(())
+}
+
+/// It is 0 for a game that fails here. That fails again in its room, which reports it.
+fn first_state_size(rules: &Rules) -> usize {
+    catch_panic(|| state_size(&World::new(rules, Seed::default()).keyframe())).unwrap_or(0)
 }
 
 fn check_client_may_choose(

@@ -148,6 +148,12 @@ impl Persistence<'_> {
         runner.tell(key, |_, _| {});
     }
 
+    /// Says that the last run hung in the [`Suspect`](crate::Suspect) with this key. If that was a room being
+    /// opened, the same options are refused for a while.
+    pub fn note_hung(&mut self, now: Timestamp, key: u64) {
+        self.lobby.entrance.note_hung(now, key);
+    }
+
     /// Says what to tell the players of a room that could not be resumed.
     pub fn note_set_aside(&mut self, room: u64, words: String) {
         self.lobby.entrance.note_set_aside(room, words);

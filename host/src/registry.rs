@@ -25,6 +25,8 @@ struct OpenRoom {
     queue_place: Option<u64>,
     /// The address whose share of the rooms it takes.
     opener: Option<IpAddr>,
+    /// Counts the rooms in the order in which they came.
+    number: u64,
 }
 
 #[derive(Default)]
@@ -33,7 +35,8 @@ pub(crate) struct RoomRegistry {
     /// By game, and the key of the code.
     by_code: HashMap<(&'static str, String), RoomKey>,
     by_id: HashMap<u64, RoomKey>,
-    count_by_opener: HashMap<IpAddr, u32>,
+    by_opener: HashMap<IpAddr, BTreeSet<RoomKey>>,
+    last_number: u64,
     timers: BTreeSet<(Timestamp, RoomKey)>,
     /// The quick-match rooms that have a seat free, longest waiting first.
     queue: BTreeMap<u64, RoomKey>,
@@ -49,14 +52,16 @@ impl RoomRegistry {
         let twin = self.by_id.insert(room.id, key);
         debug_assert!(namesake.is_none() && twin.is_none(), "two open rooms share a code or an id");
         if let Some(opener) = opener {
-            *self.count_by_opener.entry(opener).or_default() += 1;
+            self.by_opener.entry(opener).or_default().insert(key);
         }
+        self.last_number += 1;
         self.open.insert(OpenRoom {
             room: Box::new(room),
             due: None,
             has_vacancy: false,
             queue_place: None,
             opener,
+            number: self.last_number,
         });
         key
     }
@@ -65,9 +70,12 @@ impl RoomRegistry {
         self.reschedule(key, None, false);
         let OpenRoom { room, opener, .. } = self.open.remove(key.0);
         if let Some(opener) = opener
-            && let Some(count @ 2..) = self.count_by_opener.remove(&opener)
+            && let Some(keys) = self.by_opener.get_mut(&opener)
         {
-            self.count_by_opener.insert(opener, count - 1);
+            keys.remove(&key);
+            if keys.is_empty() {
+                self.by_opener.remove(&opener);
+            }
         }
         self.by_code.remove(&(room.spec.game(), room.spec.code.key.clone()));
         self.by_id.remove(&room.id);
@@ -78,8 +86,13 @@ impl RoomRegistry {
         self.open.len()
     }
 
-    pub fn count_opened_by(&self, opener: IpAddr) -> u32 {
-        self.count_by_opener.get(&opener).copied().unwrap_or(0)
+    pub fn opened_by(&self, opener: IpAddr) -> impl Iterator<Item = &Room> {
+        self.by_opener.get(&opener).into_iter().flatten().map(|&key| &self[key])
+    }
+
+    /// Higher for a room that came later.
+    pub fn number(&self, key: RoomKey) -> u64 {
+        self.open[key.0].number
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Room> {

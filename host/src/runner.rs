@@ -4,19 +4,25 @@
 //! says has passed the gate, and a room that has said something is in the next batch.
 
 use std::net::IpAddr;
+use std::time::Duration;
 
 use tickwire_proto::datagram::InputPacket;
-use tickwire_proto::{Code, ProtocolError, Reason};
+use tickwire_proto::{Code, ProtocolError, Reason, Timestamp};
 use tickwire_sim::log::Ending;
 use tickwire_sim::{Seed, catch_panic};
 
+use crate::account::Charge;
+use crate::address::address_group;
+use crate::budget::{Admission, Newcomer, Senders, ShardLoad, Verdict};
 use crate::directory::Successor;
 use crate::effect::Effects;
 use crate::environment::Environment;
 use crate::gate::{CommitGate, EffectSource, Urgency};
+use crate::ids::PeerId;
 use crate::keys::{MemberKey, RoomKey};
-use crate::peers::Peers;
+use crate::peers::{PeerState, Peers};
 use crate::probation::Probation;
+use crate::readiness::Shortage;
 use crate::registry::RoomRegistry;
 use crate::room::{RecoveredRoom, Resources, Room, RoomContext, RoomFault, RoomSpec, flow, has_vacancy};
 use crate::storage::{Change, Write};
@@ -36,6 +42,9 @@ pub(crate) struct RoomRunner {
     pub gate: CommitGate,
     pub resources: Resources,
     pub probation: Probation,
+    pub load: ShardLoad,
+    pub admission: Admission,
+    pub senders: Senders,
     rooms: RoomRegistry,
     /// Scratch space for one call on a room.
     effects: Effects,
@@ -54,6 +63,9 @@ impl RoomRunner {
             gate: CommitGate::default(),
             resources: Resources::new(seed),
             probation: Probation::default(),
+            load: ShardLoad::default(),
+            admission: Admission::default(),
+            senders: Senders::default(),
             rooms: RoomRegistry::default(),
             effects: Effects::default(),
             packet: InputPacket::default(),
@@ -70,6 +82,38 @@ impl RoomRunner {
         self.rooms.pop_changed()
     }
 
+    pub fn review_load_if_due(&mut self, now: Timestamp) {
+        self.load.review_if_due(now, &self.env, &mut self.rooms);
+    }
+
+    /// For figures that fade with time. The host's own time stands still while it sleeps.
+    pub fn latest_time(&self) -> Timestamp {
+        self.env.now().max(self.load.reviewed_at())
+    }
+
+    /// What keeps it from opening a room, if anything does.
+    pub fn shortage(&self) -> Option<Shortage> {
+        self.admission.shortage(&self.env, &self.load, &self.rooms)
+    }
+
+    pub fn judge(&mut self, newcomer: Newcomer) -> Verdict {
+        if let Err(reason) = self.senders.check_may_join(self.env.now(), newcomer.address) {
+            return Verdict::Refused(reason);
+        }
+        self.admission.judge(&self.env, &self.load, &self.rooms, newcomer)
+    }
+
+    /// Charges a peer with what its room has spent since that had spent `before`. Returns how long it must wait.
+    pub fn charge(&mut self, id: PeerId, before: Charge) -> Duration {
+        let peer = &self.peers[id];
+        let PeerState::InRoom { room, member } = peer.state else { return Duration::ZERO };
+        let room = &mut self.rooms[room];
+        let charge = room.usage.total() - before;
+        let address = address_group(peer.address);
+        let debtors = self.peers.paused_count();
+        self.senders.charge_member(self.env.now(), room.account_mut(member), address, debtors, charge)
+    }
+
     /// Opens a room, if the limits allow one more. Run it next: that is what closes it if nobody enters.
     pub fn open(&mut self, spec: RoomSpec, opener: Option<IpAddr>) -> Result<RoomKey, Reason> {
         self.env.check_store(&spec.rules)?;
@@ -84,7 +128,7 @@ impl RoomRunner {
             return Err(Code::SERVER_FULL.because(why));
         }
         let each = limits.rooms_per_address;
-        if opener.is_some_and(|opener| self.rooms.count_opened_by(opener) >= each.get()) {
+        if opener.is_some_and(|opener| self.rooms.opened_by(opener).count() >= each.get() as usize) {
             let why = format!("{each} open rooms were made from this address; join one, or try again later");
             return Err(Code::RATE_LIMITED.because(why));
         }
@@ -113,9 +157,10 @@ impl RoomRunner {
         work: impl FnOnce(&mut Room, &mut RoomContext<'_>) -> T,
     ) -> Result<T, RoomFailed> {
         self.gate.note_run(source_of(key, &self.rooms[key]));
-        let (outcome, due, has_vacancy) = self.call(key, |room, cx| {
-            let outcome = work(room, cx);
-            (outcome, flow::next_wake(room, cx.env), has_vacancy(room, cx.env.clock.running_time()))
+        let outcome = self.call(key, work)?;
+        // A call of its own, since when the room is next due depends on what the work has cost.
+        let (due, has_vacancy) = self.call(key, |room, cx| {
+            (flow::next_wake(room, cx.env), has_vacancy(room, cx.env.clock.running_time()))
         })?;
         if self.rooms[key].is_deserted() {
             self.close(key, &Code::ROOM_CLOSED.because("everyone has left"), Ending::Abandoned);
@@ -130,7 +175,7 @@ impl RoomRunner {
         let _ = self.run(key, work);
     }
 
-    /// Calls `work` with a context, and carries out its effects. A panic in it closes this room alone.
+    /// Calls `work` with a context, measures it, and carries out its effects. A panic in it closes this room alone.
     fn call<T>(
         &mut self,
         key: RoomKey,
@@ -140,9 +185,15 @@ impl RoomRunner {
         let source = source_of(key, room);
         let mut cx =
             RoomContext::new(&self.env, &self.peers, &self.gate, &mut self.resources, &mut self.effects);
-        let outcome =
-            self.probation.around(self.env.now(), source.id, || catch_panic(|| work(room, &mut cx)));
+        let began = self.env.stopwatch();
+        let outcome = self.probation.around(self.env.now(), source.id, || {
+            let _watched = self.env.activity.suspect(room.as_suspect());
+            catch_panic(|| work(room, &mut cx))
+        });
         let reported = cx.fault;
+        let time = self.env.stopwatch().saturating_sub(began);
+        room.usage.note_call(self.env.now(), time, &self.effects);
+        self.load.note_call(&self.env, key, room, time);
         self.gate.pass(&self.env, &mut self.peers, source, &mut self.effects);
         let fault = match (outcome, reported) {
             (Ok(outcome), None) => return Ok(outcome),
@@ -195,6 +246,7 @@ impl RoomRunner {
     fn remove(&mut self, key: RoomKey) -> Room {
         let room = self.rooms.remove(key);
         self.probation.forget(room.id);
+        self.load.forget(key);
         self.env.metrics.rooms.decrement(1);
         room
     }

@@ -5,6 +5,8 @@ use std::time::Duration;
 
 use tickwire_sim::{Decision, Panic, Seat, Seed, Skill, Thinker, catch_panic};
 
+use crate::activity::Suspect;
+
 /// A room's hold on a search. The search is cancelled when this is dropped.
 #[derive(Default)]
 pub(crate) struct SearchHandle(Arc<()>);
@@ -43,6 +45,11 @@ impl Search {
     /// Whether its room has closed, or has moved on to another position.
     pub fn is_cancelled(&self) -> bool {
         self.handle.strong_count() == 0
+    }
+
+    /// How a watchdog is to name its room.
+    pub fn as_suspect(&self) -> Suspect {
+        Suspect { key: self.room, ..Suspect::default() }
     }
 
     /// How soon the game wants the answer, if it says.

@@ -231,6 +231,20 @@ pub struct Limits {
     pub rooms_per_address: NonZeroU32,
     /// The seats that a client may ask for in a new room.
     pub seats: NonZeroU32,
+    /// The size, when saved, of the first state of a room whose options a client has set. Twice that of a
+    /// room with the server's own options is always allowed.
+    pub state_kilobytes: NonZeroU32,
+    /// The load at which a shard refuses newcomers, in percent of its core or of its part of the cgroup's quota.
+    pub cpu_percent: NonZeroU32,
+    /// The memory of the whole process. By default, the least that its cgroup, its limits and the machine allow.
+    pub megabytes: Option<NonZeroU32>,
+    /// The percent of a core that one address's rooms on a shard may take before it can open no more.
+    /// Loopback is exempt.
+    pub cpu_percent_per_address: NonZeroU32,
+    /// The same for their memory.
+    pub megabytes_per_address: NonZeroU32,
+    /// How long a game's code may run without returning, before its room is set aside and the server restarts.
+    pub hang_seconds: Seconds,
     /// Spectators in one room.
     pub spectators: u32,
     /// Seats on one connection.
@@ -265,6 +279,12 @@ impl Default for Limits {
             rooms: count(20_000),
             rooms_per_address: count(256),
             seats: count(1024),
+            state_kilobytes: count(256),
+            cpu_percent: count(70),
+            megabytes: None,
+            cpu_percent_per_address: count(25),
+            megabytes_per_address: count(128),
+            hang_seconds: seconds(2),
             spectators: 1000,
             seats_per_connection: count(4),
             message_bytes: count(16 << 10),

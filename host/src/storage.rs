@@ -124,14 +124,3 @@ impl ClosedRooms {
 pub fn removed_rooms(writes: &[Write]) -> HashSet<u64> {
     writes.iter().filter(|write| matches!(write.change, Change::Remove(_))).map(|write| write.key).collect()
 }
-
-/// Why a host should be sent no new players.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum NotReady {
-    /// Its rooms cannot be saved, for this reason.
-    #[error("{0}")]
-    StoreFailing(String),
-    /// It is giving up its rooms, in order to stop.
-    #[error("the server is draining")]
-    Draining,
-}

@@ -12,7 +12,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use metrics::Gauge;
-use tickwire_host::{ComputerConfig, Search, SearchResult};
+use tickwire_host::{Activity, ComputerConfig, Search, SearchResult};
 
 /// The most threads for deep searches, unless the config names their number.
 const MAX_DEFAULT_THREADS: u32 = 8;
@@ -49,26 +49,37 @@ impl SearchPool {
     /// `deliver` is called on one of the pool's threads, unless the search is cancelled before it begins.
     pub fn submit(&self, search: Search, deliver: impl FnOnce(SearchResult) + Send + 'static) {
         let workers = if search.time_limit() == Some(Duration::ZERO) { &self.instant } else { &self.deep };
-        workers.0.submit(search, Box::new(deliver));
+        workers.scheduler.submit(search, Box::new(deliver));
+    }
+
+    /// Where each of its threads notes whose search it is running.
+    pub fn activities(&self) -> impl Iterator<Item = &Activity> {
+        self.deep.activities.iter().chain(&self.instant.activities)
     }
 }
 
 /// Some threads with one queue. Dropping it ends them.
-struct Workers(Arc<SearchScheduler>);
+struct Workers {
+    scheduler: Arc<SearchScheduler>,
+    activities: Vec<Activity>,
+}
 
 impl Workers {
     fn start(threads: u32, think_time: Duration, gauge: Gauge) -> io::Result<Self> {
-        let workers = Self(Arc::new(SearchScheduler {
+        let scheduler = Arc::new(SearchScheduler {
             queue: Mutex::default(),
             changed: Condvar::new(),
             load: AtomicUsize::new(0),
             gauge,
             threads,
             think_time,
-        }));
+        });
+        let mut workers = Self { scheduler, activities: Vec::new() };
         for _ in 0..threads {
-            let scheduler = workers.0.clone();
-            thread::Builder::new().name("computer".to_owned()).spawn(move || scheduler.work())?;
+            let scheduler = workers.scheduler.clone();
+            let activity = Activity::default();
+            workers.activities.push(activity.clone());
+            thread::Builder::new().name("computer".to_owned()).spawn(move || scheduler.work(&activity))?;
         }
         Ok(workers)
     }
@@ -76,8 +87,8 @@ impl Workers {
 
 impl Drop for Workers {
     fn drop(&mut self) {
-        self.0.lock().is_closed = true;
-        self.0.changed.notify_all();
+        self.scheduler.lock().is_closed = true;
+        self.scheduler.changed.notify_all();
     }
 }
 
@@ -151,11 +162,11 @@ impl SearchScheduler {
     }
 
     /// The body of each thread.
-    fn work(&self) {
+    fn work(&self, activity: &Activity) {
         lower_priority();
         while let Some(queued) = self.wait_for_search() {
             if !queued.search.is_cancelled() {
-                self.run(queued);
+                self.run(queued, activity);
             }
             self.note_ended(1);
         }
@@ -172,14 +183,17 @@ impl SearchScheduler {
         Some(queued)
     }
 
-    fn run(&self, QueuedSearch { search, deliver, due }: QueuedSearch) {
+    fn run(&self, QueuedSearch { search, deliver, due }: QueuedSearch, activity: &Activity) {
         let began = Instant::now();
         let time_left = due.saturating_duration_since(began);
         let must_stop = || {
             let load = self.load.load(Ordering::Relaxed) as u32;
             began.elapsed() >= fair_share(time_left, self.threads, load)
         };
-        deliver(search.run(must_stop));
+        let watched = activity.suspect(search.as_suspect());
+        let result = search.run(must_stop);
+        drop(watched);
+        deliver(result);
     }
 }
 

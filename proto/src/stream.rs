@@ -59,11 +59,16 @@ pub struct Inbox {
 }
 
 impl Inbox {
-    /// Adds bytes from the stream. Call [`Self::pop`] until it is empty before adding more.
+    /// Adds bytes from the stream. Whoever adds more before it is empty enforces a cap.
     pub fn push(&mut self, bytes: &[u8]) {
         self.buffer.drain(..self.read);
         self.read = 0;
         self.buffer.extend_from_slice(bytes);
+    }
+
+    /// The bytes that have not been popped.
+    pub fn unread_bytes(&self) -> usize {
+        self.buffer.len() - self.read
     }
 
     /// The next whole message. A length above `max_len` is refused before its bytes are awaited.

@@ -45,6 +45,10 @@ pub enum ServerError {
     /// The server has stopped, but its last save of the rooms or of their match files failed.
     #[error("stopped without saving the rooms' last moments: {0}")]
     Unsaved(String),
+    /// A thread is stuck in a game's code. End the process: its next start sets that room aside, and resumes
+    /// the others.
+    #[error("{0}; start the server again, and the other rooms will resume")]
+    Hung(String),
     /// A thread ended by itself.
     #[error("one of the server's threads failed; the message above says why")]
     Crashed,

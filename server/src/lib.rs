@@ -50,6 +50,8 @@ mod error;
 mod files;
 mod health;
 mod jobs;
+mod log_queue;
+mod machine;
 mod metrics;
 mod results;
 mod secret;
@@ -62,10 +64,11 @@ pub use config::{
     TlsConfig, Url, WebConfig,
 };
 pub use error::ServerError;
+pub use log_queue::LogQueue;
 pub use offline::Offline;
 pub use runtime::{Server, Service, serve};
 pub use tickwire_host::{
     Applicant, ComputerConfig, ConfigError, CreatedRoom, GameConfig, Limits, MatchReport, Participant,
-    RecordingConfig, Reservation, ReservedSeat, RoomConfig, RoomInfo, RoomPlan, Seconds, Welcome,
+    RecordingConfig, Reservation, ReservedSeat, RoomConfig, RoomCost, RoomInfo, RoomPlan, Seconds, Welcome,
 };
 pub use transport::Page;

@@ -7,7 +7,11 @@ use metrics::{Counter, Gauge, Histogram};
 use metrics_exporter_prometheus::{
     BuildError, Matcher, PrometheusBuilder, PrometheusHandle, PrometheusRecorder,
 };
+use tickwire_host::LoadReport;
 use tickwire_host::instruments::{counter, gauge, histogram};
+
+use crate::log_queue::dropped_lines;
+use crate::machine::MemoryLimit;
 
 /// What a server counts beside its hosts' own [`HostMetrics`](tickwire_host::HostMetrics).
 #[derive(Clone)]
@@ -92,14 +96,29 @@ fn buckets(decades: Range<u32>) -> Vec<f64> {
     micros.map(|micros| f64::from(micros) / 1e6).collect()
 }
 
-/// Every metric, and the process's own, as Prometheus text.
-pub(crate) fn render(metrics: &PrometheusHandle) -> String {
+/// Every metric as Prometheus text, with those that are read only when asked for: the process's, and the worst
+/// figures of its shards.
+pub(crate) fn render(metrics: &PrometheusHandle, shards: &[LoadReport], memory_limit: MemoryLimit) -> String {
     let cpu = cpu_time::ProcessTime::try_now().ok().map(|time| time.as_duration().as_secs_f64());
     let memory = memory_stats::memory_stats().map(|stats| stats.physical_mem as f64);
+    let worst = |figure: fn(&LoadReport) -> f64| shards.iter().map(figure).reduce(f64::max);
+    let slowed_rooms: usize = shards.iter().map(|shard| shard.slowed_rooms).sum();
     let mut text = metrics.render();
-    for (name, kind, value) in
-        [("process_cpu_seconds_total", "counter", cpu), ("process_resident_memory_bytes", "gauge", memory)]
-    {
+    for (name, value) in [
+        ("process_cpu_seconds_total", cpu),
+        ("process_resident_memory_bytes", memory),
+        ("tickwire_memory_limit_bytes", memory_limit.bytes().map(|bytes| bytes as f64)),
+        ("tickwire_log_lines_dropped_total", Some(dropped_lines() as f64)),
+        ("tickwire_rooms_slowed", Some(slowed_rooms as f64)),
+        ("tickwire_shard_load_max", worst(|shard| shard.load.into())),
+        ("tickwire_room_cores_max", worst(|shard| shard.worst_cores.into())),
+        ("tickwire_room_memory_bytes_max", worst(|shard| shard.worst_memory_bytes as f64)),
+        (
+            "tickwire_room_written_bytes_per_second_max",
+            worst(|shard| shard.worst_written_bytes_per_second.into()),
+        ),
+    ] {
+        let kind = if name.ends_with("_total") { "counter" } else { "gauge" };
         if let Some(value) = value {
             let _ = writeln!(text, "# TYPE {name} {kind}\n{name} {value}");
         }

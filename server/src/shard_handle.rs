@@ -127,6 +127,10 @@ impl ShardHandle {
         }
     }
 
+    pub fn is_draining(&self) -> bool {
+        self.is_draining.load(Ordering::Relaxed)
+    }
+
     /// Has the shard save its rooms and stop.
     pub fn stop(&self) {
         self.is_stopping.store(true, Ordering::Relaxed);

@@ -52,6 +52,11 @@ pub(crate) fn decompress(keyframe: &[u8], max_len: usize) -> Result<Vec<u8>, Key
     lz4_flex::block::decompress(packed, len).map_err(damaged)
 }
 
+/// The size of the saved state in a keyframe, before it was compressed; 0 if the keyframe is too short to say.
+pub fn state_size(keyframe: &[u8]) -> usize {
+    lz4_flex::block::uncompressed_size(keyframe).map_or(0, |(len, _)| len)
+}
+
 /// Who sits in each seat in a keyframe; `None` if it is damaged, or has another number of seats.
 ///
 /// Every game's state begins with the tick and the roster, so this needs no rules.

@@ -114,7 +114,7 @@ pub use fingerprint::physics_fingerprint;
 pub use game::{Bot, Frame, Game, Issued, OldState, Outcome};
 pub use games::Games;
 pub use input::{Fields, Input, pack_input};
-pub use keyframe::KeyframeError;
+pub use keyframe::{KeyframeError, state_size};
 pub use options::{check_options, nearest_key};
 pub use panic::{Panic, call_game, catch_panic};
 #[cfg(feature = "physics")]

@@ -1,25 +1,32 @@
 //! The last step of a join: finds or opens its room on this host, and asks that to let it in.
 
 use std::collections::HashMap;
+use std::time::Duration;
 
-use tickwire_proto::message::{Join, Resume};
-use tickwire_proto::{Code, Reason};
+use tickwire_proto::message::{Join, Resume, ServerMessage};
+use tickwire_proto::{Code, Reason, Timestamp};
 use tickwire_sim::GameType;
 
 use super::attempts::{Admitted, Attempts};
+use super::line::{Line, ReadyJoin};
 use super::vetting::Vetted;
+use crate::account::Charge;
 use crate::address::address_group;
+use crate::budget::{Newcomer, Verdict};
 use crate::directory::{room_gone, room_moving};
 use crate::ids::PeerId;
 use crate::keys::RoomKey;
 use crate::matchmaking;
 use crate::names::Name;
-use crate::opening::{RoomRules, rules_asked_for, unused_code};
+use crate::opening::{RoomRules, check_state_size, opening_suspect, rules_asked_for, unused_code};
 use crate::resume_token::ResumeToken;
 use crate::room::flow::{self, Returning};
 use crate::room::waiting::Seeker;
-use crate::room::{ClientInfo, RoomSpec, Wish};
+use crate::room::{ClientInfo, RoomSpec, Wish, held_for};
 use crate::runner::RoomRunner;
+
+/// Longer than a client keeps sending its join again.
+const HUNG_OPENING_BAN: Duration = Duration::from_secs(60);
 
 pub(super) fn check_rules_version(game: GameType, join: &Join) -> Result<(), Reason> {
     let own = game.rules_version();
@@ -60,9 +67,26 @@ pub(crate) struct Entrance {
     attempts: Attempts,
     /// Without a directory: what the players of rooms that could not be resumed are told.
     set_aside: HashMap<u64, String>,
+    /// The [`opening_suspect`] in which the last run hung, if it did, and until when it is refused.
+    hung: Option<(u64, Timestamp)>,
+    pub(super) line: Line,
 }
 
 impl Entrance {
+    pub fn note_hung(&mut self, now: Timestamp, key: u64) {
+        self.hung = Some((key, now + HUNG_OPENING_BAN));
+    }
+
+    /// A join whose options have hung the server gets no answer, and so comes again as soon as that is back.
+    pub(super) fn check_not_hung(&self, now: Timestamp, game: GameType, join: &Join) -> Result<(), Reason> {
+        match self.hung {
+            Some((key, until)) if now < until && key == opening_suspect(game, join).key => {
+                Err(Code::GAME_FAULT.because("the game hung on the server when it was given these options"))
+            }
+            _ => Ok(()),
+        }
+    }
+
     pub fn note_set_aside(&mut self, room: u64, words: String) {
         self.set_aside.insert(room, words);
     }
@@ -111,31 +135,91 @@ impl Entrance {
         runner.run(key, |room, cx| flow::readmit(room, cx, client, token.member, who))?
     }
 
-    /// `claimed` is the code for a new room, if the join names none and the directory has been asked.
-    pub(super) fn enter(
-        &mut self,
-        runner: &mut RoomRunner,
-        peer: PeerId,
-        join: &Join,
-        vetted: Vetted,
-        claimed: Option<Name>,
-    ) -> Result<(), Reason> {
-        check_rules_version(vetted.game, join)?;
-        if self.repeat(runner, peer, join) {
+    /// Whoever has a seat already enters at once. A newcomer waits for its turn, and must fit.
+    pub(super) fn enter(&mut self, runner: &mut RoomRunner, ready: ReadyJoin) -> Result<(), Reason> {
+        check_rules_version(ready.vetted.game, &ready.join)?;
+        if self.repeat(runner, ready.peer, &ready.join) {
             return Ok(());
         }
-        let (key, wish) = find_or_open(runner, peer, join, &vetted, claimed)?;
+        let named = named_room(runner, &ready.vetted).map(|key| &runner.rooms()[key]);
+        if !ready.join.spectate && named.is_some_and(|room| held_for(room, &ready.vetted.entrant).is_some()) {
+            return self.admit(runner, ready);
+        }
+        if self.line.is_clear(runner.env.now()) {
+            return self.judge(runner, ready);
+        }
+        runner.peers.send(&runner.env, ready.peer, &ServerMessage::Wait);
+        self.line.push(ready)
+    }
+
+    /// Gives the first in line its turn.
+    pub(super) fn take_turn(&mut self, runner: &mut RoomRunner) {
+        let Some(ready) = self.line.pop() else { return };
+        let peer = ready.peer;
+        if runner.peers.is_open(peer)
+            && !self.repeat(runner, peer, &ready.join)
+            && let Err(reason) = self.judge(runner, ready)
+        {
+            runner.peers.refuse(&runner.env, peer, reason);
+        }
+    }
+
+    fn judge(&mut self, runner: &mut RoomRunner, ready: ReadyJoin) -> Result<(), Reason> {
+        let now = runner.env.now();
+        let address = address_group(runner.peers[ready.peer].address);
+        match runner.judge(Newcomer { room: named_room(runner, &ready.vetted), address }) {
+            Verdict::Fits => {}
+            Verdict::Unsure(_) if ready.may_wait_longer(now) => {
+                self.line.put_back(now, ready);
+                return Ok(());
+            }
+            Verdict::Unsure(reason) | Verdict::Refused(reason) => return Err(reason),
+        }
+        let began = runner.env.stopwatch();
+        let outcome = self.admit(runner, ready);
+        let time = runner.env.stopwatch().saturating_sub(began);
+        self.line.note_entry(now, time);
+        runner.senders.charge_address(now, address, Charge { time, bytes: 0 });
+        outcome
+    }
+
+    fn admit(&mut self, runner: &mut RoomRunner, ready: ReadyJoin) -> Result<(), Reason> {
+        let ReadyJoin { peer, join, vetted, claimed, .. } = ready;
+        let now = runner.env.now();
+        let game = vetted.game;
+        // A room that hangs before it is saved is known only by its options.
+        let is_named = named_room(runner, &vetted).is_some();
+        let mut opening = (!is_named).then(|| runner.env.activity.suspect(opening_suspect(game, &join)));
+        let (key, wish) = find_or_open(runner, peer, &join, &vetted, claimed)?;
         let room = &runner.rooms()[key];
+        let is_new = room.is_deserted();
+        if !is_new {
+            opening.take();
+        }
         runner.env.check_store(&room.spec.rules)?;
+
         let id = room.id;
+        let before = room.usage.total();
         let client = client_info(runner, peer, join.rules_version.is_some());
         let member =
-            runner.run(key, |room, cx| flow::admit(room, cx, client, vetted.entrant, join, wish))??;
+            runner.run(key, |room, cx| flow::admit(room, cx, client, vetted.entrant, &join, wish))??;
         if let Some(attempt) = join.attempt {
-            self.attempts.note(runner.env.now(), attempt, Admitted { room: id, member });
+            self.attempts.note(now, attempt, Admitted { room: id, member });
         }
+
+        let room = &runner.rooms()[key];
+        let recorded = Charge { time: Duration::ZERO, ..room.usage.total() - before };
+        if !room.spec.is_turn_based() {
+            runner.admission.note_arrival(now, is_new.then_some(game.name()));
+        }
+        runner.senders.charge_address(now, address_group(runner.peers[peer].address), recorded);
         Ok(())
     }
+}
+
+/// The open room whose code a join gives.
+fn named_room(runner: &RoomRunner, vetted: &Vetted) -> Option<RoomKey> {
+    runner.rooms().by_code(vetted.game.name(), vetted.code.as_ref()?)
 }
 
 /// Returns the room, and the player's wish if it is a quick match.
@@ -167,6 +251,7 @@ fn find_or_open(
     {
         return Ok((key, Some(wish)));
     }
+    check_state_size(&runner.env.settings, &rules, join)?;
     let claimed = claimed.filter(|code| runner.rooms().by_code(game.name(), code).is_none());
     let code = vetted.code.clone().or(claimed).unwrap_or_else(|| unused_code(runner, game));
     let spec = RoomSpec { code, rules, sync, quick_match, private: join.private, locked: false };

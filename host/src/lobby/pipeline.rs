@@ -6,6 +6,7 @@ use tickwire_sim::GameType;
 
 use super::entry::{Entrance, check_no_other_game, check_rules_version, open_token};
 use super::key_waits::KeyWaits;
+use super::line::ReadyJoin;
 use super::listings::Listings;
 use super::routing::{AfterLookup, Routing};
 use super::screening::{Application, Screening};
@@ -15,7 +16,7 @@ use crate::directory::{Location, Lookup, Query, store_unavailable};
 use crate::ids::{PeerId, Ticket};
 use crate::matchmaking;
 use crate::names::Name;
-use crate::opening::{RoomRules, rules_asked_for, unused_code};
+use crate::opening::{RoomRules, opening_suspect, rules_asked_for, unused_code};
 use crate::peers::PeerState;
 use crate::room::flow::{self, SeatRequest};
 use crate::room::waiting::Seeker;
@@ -43,13 +44,16 @@ impl Lobby {
         self.routing.get_or_insert_default();
     }
 
-    /// Whether a peer waits for a key or for the backend.
+    /// Whether a peer waits for a key, for the backend or for its turn.
     pub fn is_deciding_on(&self, peer: PeerId) -> bool {
-        self.key_waits.holds(peer) || self.screening.as_ref().is_some_and(|screening| screening.holds(peer))
+        self.key_waits.holds(peer)
+            || self.entrance.line.holds(peer)
+            || self.screening.as_ref().is_some_and(|screening| screening.holds(peer))
     }
 
     pub fn forget(&mut self, peer: PeerId) {
         self.key_waits.forget(peer);
+        self.entrance.line.forget(peer);
         if let Some(screening) = &mut self.screening {
             screening.forget(peer);
         }
@@ -81,6 +85,7 @@ impl Lobby {
         if self.entrance.repeat(runner, peer, &join) {
             return Ok(());
         }
+        self.entrance.check_not_hung(runner.env.now(), game, &join)?;
         match vet(&runner.env, game, join.room.as_deref(), &join.name, join.token.as_deref()) {
             Ok(vetted) => self.screen(runner, peer, vetted, Application::Join(join)),
             Err(reason) if reason.code == Code::TRY_AGAIN && !self.key_waits.is_full() => {
@@ -201,7 +206,7 @@ impl Lobby {
             let then = AfterLookup::Enter { join, vetted: Box::new(vetted), claimed };
             return self.look_up(runner, peer, query, then);
         }
-        self.entrance.enter(runner, peer, &join, vetted, None)
+        self.entrance.enter(runner, ReadyJoin { peer, join, vetted, claimed: None, since: runner.env.now() })
     }
 
     fn look_up(
@@ -214,7 +219,8 @@ impl Lobby {
         if runner.env.is_store_failing() && runner.env.is_in_cluster() {
             return Err(store_unavailable());
         }
-        self.routing.as_mut().ok_or_else(store_unavailable)?.ask(peer, query, then)
+        let is_full = runner.shortage().is_some();
+        self.routing.as_mut().ok_or_else(store_unavailable)?.ask(peer, query, then, is_full)
     }
 
     pub fn take_lookups(&mut self) -> Vec<(Ticket, Lookup)> {
@@ -246,13 +252,24 @@ impl Lobby {
         match then {
             AfterLookup::Resume { game, join } => self.entrance.resume(runner, peer, game, &join),
             AfterLookup::Enter { join, vetted, claimed } => {
-                self.entrance.enter(runner, peer, &join, *vetted, claimed)
+                let since = runner.env.now();
+                self.entrance.enter(runner, ReadyJoin { peer, join, vetted: *vetted, claimed, since })
             }
             AfterLookup::List(game) => {
                 self.send_listing(runner, peer, game, others);
                 Ok(())
             }
         }
+    }
+
+    // The line
+
+    pub fn next_turn(&self) -> Option<Timestamp> {
+        self.entrance.line.next_turn()
+    }
+
+    pub fn take_turn(&mut self, runner: &mut RoomRunner) {
+        self.entrance.take_turn(runner);
     }
 
     // The room list
@@ -300,6 +317,7 @@ fn directory_query(
     if join.spectate {
         return Ok(None);
     }
+    let _opening = runner.env.activity.suspect(opening_suspect(game, join));
     let (RoomRules { rules, sync }, wish) = rules_asked_for(&runner.env.settings, game, join)?;
     let mut queue = None;
     if !join.private {

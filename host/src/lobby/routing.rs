@@ -36,7 +36,13 @@ pub(super) struct Routing {
 }
 
 impl Routing {
-    pub fn ask(&mut self, peer: PeerId, query: Query, then: AfterLookup) -> Result<(), Reason> {
+    pub fn ask(
+        &mut self,
+        peer: PeerId,
+        query: Query,
+        then: AfterLookup,
+        is_full: bool,
+    ) -> Result<(), Reason> {
         if self.unanswered >= MAX_LOOKUPS {
             return Err(Code::TRY_AGAIN.because("too many joins are waiting; try again"));
         }
@@ -50,6 +56,7 @@ impl Routing {
             game: game.name(),
             version: join.and_then(|join| join.rules_version),
             redirects: join.map_or(0, |join| join.redirects),
+            is_full,
         };
         self.last_ticket += 1;
         self.unanswered += 1;

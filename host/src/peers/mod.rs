@@ -15,7 +15,7 @@ use tickwire_proto::stream::{Outbox, framed};
 use tickwire_proto::{Code, Reason, Timestamp};
 
 use self::download::Download;
-pub(crate) use self::peer::{Peer, PeerState};
+pub(crate) use self::peer::{Peer, PeerState, ReadPause};
 use crate::environment::Environment;
 use crate::ids::PeerId;
 use crate::token_bucket::TokenBucket;
@@ -34,6 +34,8 @@ pub(crate) struct Peers {
     /// Those with something for their transport, each once.
     ready: Vec<PeerId>,
     join_deadlines: BTreeSet<(Timestamp, PeerId)>,
+    /// Those whose stream is left unread, by when that ends.
+    paused: BTreeSet<(Timestamp, PeerId)>,
     download_bytes: TokenBucket,
     /// The servers that clients are to try if this one is lost.
     fallbacks: Vec<Contact>,
@@ -53,6 +55,9 @@ impl Peers {
         let peer = self.peers.try_remove(id.0)?;
         env.metrics.connections.decrement(1);
         self.join_deadlines.remove(&(peer.join_by, id));
+        if let Some(pause) = peer.pause {
+            self.paused.remove(&(pause.until, id));
+        }
         if peer.is_ready {
             self.ready.retain(|&ready| ready != id);
         }
@@ -93,6 +98,26 @@ impl Peers {
             return None;
         }
         self.join_deadlines.pop_first().map(|(_, id)| id)
+    }
+
+    pub fn pause(&mut self, id: PeerId, pause: ReadPause) {
+        let earlier = self.peers[id.0].pause.replace(pause);
+        debug_assert!(earlier.is_none(), "nothing is read from a paused peer");
+        self.paused.insert((pause.until, id));
+    }
+
+    pub fn paused_count(&self) -> usize {
+        self.paused.len()
+    }
+
+    pub fn next_pause_end(&self) -> Option<Timestamp> {
+        self.paused.first().map(|(until, _)| *until)
+    }
+
+    /// Ends the pause that is due first.
+    pub fn pop_pause(&mut self) -> Option<(PeerId, ReadPause)> {
+        let (_, id) = self.paused.pop_first()?;
+        Some((id, self.peers[id.0].pause.take()?))
     }
 
     /// Counts a message against its sender's rate, and says whether to take it.

@@ -7,6 +7,7 @@ use tickwire_proto::Timestamp;
 use tickwire_proto::stream::{Inbox, Outbox};
 
 use super::download::Download;
+use crate::account::Charge;
 use crate::keys::{MemberKey, RoomKey};
 use crate::token_bucket::TokenBucket;
 
@@ -26,6 +27,14 @@ pub(crate) enum PeerState {
     Leaving,
 }
 
+/// A time for which a peer's stream is left unread.
+#[derive(Clone, Copy)]
+pub(crate) struct ReadPause {
+    pub until: Timestamp,
+    /// If its last request is yet to be paid for, what its room had spent before that.
+    pub unpaid_since: Option<Charge>,
+}
+
 pub(crate) struct Peer {
     pub state: PeerState,
     pub address: IpAddr,
@@ -36,6 +45,7 @@ pub(crate) struct Peer {
     /// How long its seats are held if it is lost.
     pub grace: Duration,
     pub inbox: Inbox,
+    pub(super) pause: Option<ReadPause>,
     pub(super) join_by: Timestamp,
     pub(super) outbox: Outbox,
     pub(super) download: Option<Box<Download>>,
@@ -56,6 +66,7 @@ impl Peer {
             physics: None,
             grace,
             inbox: Inbox::default(),
+            pause: None,
             join_by,
             outbox: Outbox::default(),
             download: None,
@@ -69,6 +80,10 @@ impl Peer {
     /// Whether its room wakes it several times a second, so that everything else can wait for that.
     pub fn is_paced(&self) -> bool {
         self.is_paced
+    }
+
+    pub fn is_paused(&self) -> bool {
+        self.pause.is_some()
     }
 
     /// The keyframe that it is still being sent.

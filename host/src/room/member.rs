@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use tickwire_proto::{Seat, Tick, Timestamp};
 
 use super::feed::Feed;
+use crate::account::Account;
 use crate::ids::PeerId;
 use crate::names::Name;
 use crate::token_bucket::TokenBucket;
@@ -113,6 +114,7 @@ pub(super) struct RateLimits {
     pub chat_lines: TokenBucket,
     pub command_bytes: TokenBucket,
     pub kept_refusals: TokenBucket,
+    pub requests: Account,
 }
 
 /// A client in the room. It outlives a lost connection by its grace time.

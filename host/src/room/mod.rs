@@ -30,4 +30,4 @@ pub(crate) use self::member::{ClientInfo, Wish};
 pub use self::recovery::{RecoveredRoom, RecoveryError};
 pub(crate) use self::spec::{RoomSpec, code_name, queue_name};
 pub(crate) use self::state::Room;
-pub(crate) use self::vacancy::has_vacancy;
+pub(crate) use self::vacancy::{has_vacancy, held_for};

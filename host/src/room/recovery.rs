@@ -4,12 +4,13 @@ use tickwire_proto::frame::{Entry, Span};
 use tickwire_proto::message::SyncMode;
 use tickwire_proto::{BitReader, ProtocolError, Reason, Tick};
 use tickwire_sim::log::{Block, Header, stepped_ticks};
-use tickwire_sim::{Games, KeyframeError, Rules, World};
+use tickwire_sim::{Games, KeyframeError, Rules, World, state_size};
 
 use super::reliable_log::NoticesToSave;
 use super::saved::{Checkpoint, RoomLogEntry, SavedState};
 use super::spec::RoomSpec;
 use crate::names::Name;
+use crate::usage::STATE_OVERHEAD;
 
 /// Why a saved room cannot be resumed. It reads as a clause about the room.
 #[derive(Debug, thiserror::Error)]
@@ -109,6 +110,13 @@ impl RecoveredRoom {
             return Err(RecoveryError::ShapeChanged);
         }
         Ok(Self { id, term, spec, state, notices, game })
+    }
+
+    /// An estimate of the memory that the match in a log would take. It runs none of the game's code.
+    pub fn memory_needed(entries: &[Vec<u8>]) -> u64 {
+        let first = entries.first().and_then(|entry| RoomLogEntry::decode(entry).ok());
+        let Some(RoomLogEntry::Checkpoint(checkpoint)) = first else { return 0 };
+        checkpoint.play.map_or(0, |(_, keyframe)| STATE_OVERHEAD as u64 * state_size(&keyframe) as u64)
     }
 
     /// The room's key in the store.

@@ -101,6 +101,10 @@ impl ReliableLog {
         self.last
     }
 
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
+
     pub fn last_result(&self) -> u64 {
         self.last_result
     }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use tickwire_proto::message::Listing;
-use tickwire_proto::{Epoch, Timestamp};
+use tickwire_proto::{Epoch, Tick, Timestamp};
 use tickwire_sim::World;
 
 use super::play::{Match, RangeCheck};
@@ -11,15 +11,22 @@ use super::reliable_log::ReliableLog;
 use super::roster::Roster;
 use super::saver::Saver;
 use super::spec::RoomSpec;
+use crate::account::Account;
+use crate::activity::Suspect;
 use crate::backend::RoomInfo;
 use crate::ids::PeerId;
 use crate::keys::MemberKey;
 use crate::token_bucket::TokenBucket;
+use crate::usage::{RoomCost, STATE_OVERHEAD, Usage};
 
 /// How long players take in a result. A draining host leaves them alone meanwhile.
 const RESULT_PAUSE: Duration = Duration::from_secs(3);
 /// Roughly what a real-time player costs, where a turn-based one costs 1.
 const REAL_TIME_LOAD: u64 = 20;
+/// For the estimate of a room's memory.
+const ROOM_BYTES: usize = 4 << 10;
+const SEAT_BYTES: usize = 256;
+const MEMBER_BYTES: usize = 1 << 10;
 
 /// A quick match asks its players whether they are there before it begins.
 #[derive(Default)]
@@ -33,6 +40,7 @@ pub(super) struct RollCall {
 pub(crate) struct Room {
     pub id: u64,
     pub spec: RoomSpec,
+    pub usage: Usage,
     pub(super) roster: Roster,
     pub(super) messages: ReliableLog,
     /// `None` until its players are there.
@@ -57,6 +65,7 @@ impl Room {
         Self {
             id,
             spec,
+            usage: Usage::default(),
             roster: Roster::new(seats),
             messages: ReliableLog::new(seats),
             game: None,
@@ -90,6 +99,25 @@ impl Room {
 
     pub fn world(&self) -> Option<&World> {
         self.game.as_ref().map(|game| &game.world)
+    }
+
+    pub fn tick(&self) -> Option<Tick> {
+        self.world().map(World::tick)
+    }
+
+    /// Whether it has a real-time match that is not paused.
+    pub fn is_ticking(&self) -> bool {
+        self.game.as_ref().is_some_and(|game| !game.is_turn_based() && !game.is_paused)
+    }
+
+    /// How a watchdog is to name it.
+    pub fn as_suspect(&self) -> Suspect {
+        let code = (!self.spec.private).then(|| self.spec.code.text.clone());
+        Suspect { key: self.id, game: Some(self.spec.game()), code, tick: self.tick() }
+    }
+
+    pub fn account_mut(&mut self, member: MemberKey) -> &mut Account {
+        &mut self.roster[member].rate_limits.requests
     }
 
     /// The number of matches begun in it, which names the current one.
@@ -164,6 +192,16 @@ impl Room {
         (self.member_count() as u64 + 1) * each
     }
 
+    /// An estimate, without its connections.
+    pub fn memory_bytes(&self) -> u64 {
+        let roster = SEAT_BYTES * self.roster.seat_count() + MEMBER_BYTES * self.member_count();
+        (ROOM_BYTES + STATE_OVERHEAD * self.usage.state_bytes + roster + self.messages.bytes()) as u64
+    }
+
+    pub fn cost(&self, now: Timestamp) -> RoomCost {
+        self.usage.cost(now, self.memory_bytes())
+    }
+
     pub fn listing(&self, has_vacancy: bool) -> Listing {
         let RoomSpec { code, rules, .. } = &self.spec;
         let mut listing =
@@ -174,7 +212,7 @@ impl Room {
         listing
     }
 
-    pub fn info(&self) -> RoomInfo {
+    pub fn info(&self, now: Timestamp) -> RoomInfo {
         RoomInfo {
             game: self.spec.game(),
             room: self.spec.code.text.to_string(),
@@ -185,7 +223,8 @@ impl Room {
             players: self.roster.occupants().map(|occupant| self.roster.player(occupant)).collect(),
             spectators: self.roster.spectator_count(),
             matches: self.epoch().0,
-            tick: self.world().map(World::tick),
+            tick: self.tick(),
+            cost: self.cost(now),
         }
     }
 }

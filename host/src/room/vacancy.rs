@@ -44,7 +44,7 @@ fn seats_of_account(room: &Room, account: Option<String>) -> impl Iterator<Item 
 
 /// The member whose seat is reserved or held for the entrant's account. Under the same name, that
 /// includes one whose connection still looks alive.
-pub(super) fn held_for(room: &Room, entrant: &Entrant) -> Option<MemberKey> {
+pub(crate) fn held_for(room: &Room, entrant: &Entrant) -> Option<MemberKey> {
     let mut held = None;
     for occupant in seats_of_account(room, entrant.credentials.account()) {
         let key = occupant.member()?;

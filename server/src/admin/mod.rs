@@ -12,6 +12,7 @@ use axum::response::IntoResponse;
 use axum::routing::{get, post};
 use axum::{Router, middleware};
 use metrics_exporter_prometheus::PrometheusHandle;
+use tickwire_host::NotReady;
 use tickwire_proto::Code;
 use tokio::net::TcpListener;
 
@@ -19,9 +20,11 @@ use crate::backend::Backend;
 use crate::config::Password;
 use crate::health::HealthIndicator;
 use crate::http::{HttpError, with_timeout};
+use crate::machine::MemoryLimit;
 
 /// How often histogram samples, which wait in memory, are folded into their buckets.
 const UPKEEP_INTERVAL: Duration = Duration::from_secs(2);
+const REPORT_TIMEOUT: Duration = Duration::from_millis(500);
 
 /// All that the routes need.
 pub(crate) struct AdminServer {
@@ -30,6 +33,7 @@ pub(crate) struct AdminServer {
     pub token: Option<Password>,
     /// The parts beside the shards whose failure makes the server unhealthy.
     pub health: Vec<HealthIndicator>,
+    pub memory: MemoryLimit,
 }
 
 impl AdminServer {
@@ -55,12 +59,18 @@ impl AdminServer {
     async fn failure(&self) -> Option<String> {
         let mut failure = self.health.iter().find_map(HealthIndicator::failure);
         let node = self.backend.node();
+        let mut shortages = Vec::new();
         for shard in 0..node.shard_count() {
             match with_timeout(node.readiness(shard)).await {
                 Ok(Ok(())) => {}
+                Ok(Err(NotReady::Full(shortage))) => shortages.push(shortage),
                 Ok(Err(not_ready)) => failure = Some(not_ready.to_string()),
                 Err(_) => failure = Some("a shard does not answer".to_owned()),
             }
+        }
+        // A full shard sends new rooms to one that is not.
+        if shortages.len() == node.shard_count() {
+            failure = failure.or(shortages.first().map(ToString::to_string));
         }
         failure
     }
@@ -86,5 +96,14 @@ async fn drain(State(server): State<Arc<AdminServer>>) -> (StatusCode, &'static 
 }
 
 async fn render_metrics(State(server): State<Arc<AdminServer>>) -> impl IntoResponse {
-    ([(header::CONTENT_TYPE, "text/plain; version=0.0.4")], crate::metrics::render(&server.metrics))
+    let node = server.backend.node();
+    let mut reports = Vec::new();
+    for shard in 0..node.shard_count() {
+        // A shard that does not answer must not keep the other metrics back.
+        if let Ok(Ok(report)) = tokio::time::timeout(REPORT_TIMEOUT, node.load_report(shard)).await {
+            reports.push(report);
+        }
+    }
+    let text = crate::metrics::render(&server.metrics, &reports, server.memory);
+    ([(header::CONTENT_TYPE, "text/plain; version=0.0.4")], text)
 }

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde::Deserialize;
 use serde_json::Value;
-use tickwire_host::{CreatedRoom, Host, NotReady, RoomInfo, RoomPlan};
+use tickwire_host::{CreatedRoom, Host, LoadReport, NotReady, RoomInfo, RoomPlan};
 use tickwire_proto::message::Listing;
 use tickwire_proto::{Code, Reason, Seat};
 use tokio::sync::oneshot;
@@ -84,6 +84,14 @@ impl LocalNode {
     /// Whether one shard can take players. The outer error says that it has stopped.
     pub async fn readiness(&self, shard: usize) -> Result<Result<(), NotReady>, Reason> {
         self.shards[shard].host.ask(|host, _| Ok(host.readiness())).await
+    }
+
+    pub async fn load_report(&self, shard: usize) -> Result<LoadReport, Reason> {
+        self.shards[shard].host.ask(|host, now| Ok(host.load_report(now))).await
+    }
+
+    pub fn is_draining(&self) -> bool {
+        self.shards.iter().any(ShardHandle::is_draining)
     }
 
     pub fn drain(&self) {

@@ -23,7 +23,7 @@ const TLS_KEY: &str = "tls-key.pem";
 /// A data folder that no other server is using.
 pub(crate) struct DataFolder {
     path: PathBuf,
-    _lock: File,
+    lock: Option<File>,
 }
 
 impl DataFolder {
@@ -34,13 +34,18 @@ impl DataFolder {
         match lock.try_lock() {
             Ok(()) => {
                 restrict_own(path);
-                Ok(Self { path: path.to_owned(), _lock: lock })
+                Ok(Self { path: path.to_owned(), lock: Some(lock) })
             }
             Err(TryLockError::WouldBlock) => {
                 Err(ServerError::file(path, "another server is using this data folder; give each its own"))
             }
             Err(TryLockError::Error(error)) => Err(ServerError::file(path, error)),
         }
+    }
+
+    /// Holds the lock for as long as the process lasts, for a stuck thread that may yet wake up and write.
+    pub fn keep_locked(&mut self) {
+        std::mem::forget(self.lock.take());
     }
 
     /// The folder of match files.

@@ -7,14 +7,17 @@
 //! | `tasks` | One | tokio: the page, WebSockets, the admin API and the backend's hooks |
 //! | `archive`, `pruner` | One each | Write match files, and delete old ones |
 //! | `computer` | A few | Computer players' searches |
+//! | `watchdog` | One | Finds a thread that is stuck in a game's code |
 
 mod listeners;
 mod port;
+mod restart;
 mod server;
 mod service;
 mod shard;
 mod signals;
 mod startup;
+mod watchdog;
 
 pub use self::server::Server;
 pub use self::service::Service;

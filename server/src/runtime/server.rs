@@ -13,6 +13,7 @@ use tokio::sync::{mpsc, oneshot};
 use super::listeners::Addresses;
 use super::service::Service;
 use super::startup::{PreparedShard, prepare};
+use super::watchdog::Watchdog;
 use crate::backend::Backend;
 use crate::config::Config;
 use crate::error::ServerError;
@@ -21,6 +22,9 @@ use crate::transport::ServerCertificate;
 
 /// How long the async tasks outlive the shards, for the WebSockets to pass on why they are closed.
 const TASKS_LINGER: Duration = Duration::from_millis(20);
+/// After a hang, how long the threads that still work get to save their rooms and pass on the log.
+const HANG_LINGER: Duration = Duration::from_millis(200);
+const JOIN_POLL: Duration = Duration::from_millis(2);
 
 pub(super) fn new_runtime() -> io::Result<Runtime> {
     Builder::new_current_thread().enable_all().build()
@@ -74,8 +78,8 @@ pub struct Server {
     threads: Vec<JoinHandle<()>>,
     /// It ends last. `None` once the server has stopped.
     tasks: Option<TaskThread>,
-    /// Holds the folder's lock.
-    _data: DataFolder,
+    watchdog: Watchdog,
+    data: DataFolder,
 }
 
 impl Server {
@@ -101,7 +105,8 @@ impl Server {
             exits,
             threads: vec![prepared.archive_thread],
             tasks: Some(tasks),
-            _data: prepared.data,
+            watchdog: prepared.watchdog,
+            data: prepared.data,
         };
         for PreparedShard { shard, worker, requests } in prepared.shards {
             let run_shard = || {
@@ -117,12 +122,21 @@ impl Server {
     }
 
     /// Resolves once the server has stopped by itself, after [`Backend::drain`]. It is an error if the
-    /// last save failed, or if one of its threads did.
+    /// last save failed, or if one of its threads has failed or [hung](ServerError::Hung).
     pub async fn stopped(&mut self) -> Result<(), ServerError> {
-        while let Some(exit) = self.exits.recv().await {
-            exit?;
+        loop {
+            tokio::select! {
+                exit = self.exits.recv() => match exit {
+                    Some(exit) => exit?,
+                    None => return Ok(()),
+                },
+                what = self.watchdog.wait_for_hang() => return Err(ServerError::Hung(what)),
+            }
         }
-        Ok(())
+    }
+
+    pub(super) fn addresses(&self) -> Addresses {
+        self.addresses
     }
 
     /// The address for players, on UDP and TCP.
@@ -154,15 +168,22 @@ impl Server {
     /// It is an error if they could not be saved.
     pub fn shutdown(mut self) -> Result<(), ServerError> {
         self.stop();
+        if let Some(what) = self.watchdog.hang() {
+            return Err(ServerError::Hung(what));
+        }
         std::iter::from_fn(|| self.exits.try_recv().ok()).collect()
     }
 
     fn stop(&mut self) {
         let Some(tasks) = self.tasks.take() else { return };
         self.backend.node().stop();
-        // A thread that panicked has said so already.
-        for thread in self.threads.drain(..) {
-            let _ = thread.join();
+        while !self.threads.iter().all(JoinHandle::is_finished) {
+            if self.watchdog.hang().is_some() {
+                thread::sleep(HANG_LINGER);
+                self.data.keep_locked();
+                break;
+            }
+            thread::sleep(JOIN_POLL);
         }
         tasks.stop();
         tracing::info!("stopped");

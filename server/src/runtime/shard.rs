@@ -12,7 +12,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use quinn_udp::{BATCH_SIZE, RecvMeta};
-use tickwire_host::Host;
+use tickwire_host::{Activity, Host};
 use tickwire_offline::SearchPool;
 use tickwire_proto::Timestamp;
 
@@ -117,6 +117,10 @@ impl Shard {
         self.handle.clone()
     }
 
+    pub fn activity(&self) -> &Activity {
+        self.transports.quic.host().activity()
+    }
+
     /// Where WebSockets send it their bytes.
     pub fn sockets(&self) -> JobSender<Transports> {
         self.sockets.clone()
@@ -132,12 +136,18 @@ impl Shard {
         for (room, message) in recovered.set_aside {
             persistence.note_set_aside(room, message);
         }
+        if let Some(key) = recovered.hung {
+            persistence.note_hung(now, key);
+        }
     }
 
     /// Runs until it has been told to stop, and has saved its rooms and told its clients.
     pub fn run(mut self) {
         let mut stopped_at = None;
+        // The time that the start has taken is no load.
+        self.note_slept(Timestamp::ZERO);
         loop {
+            self.activity().set_awake(true);
             let woke_at = self.now();
             self.transports.quic.host_mut().set_date(woke_at, date());
             let (packets, drained) = self.read_packets();
@@ -158,13 +168,21 @@ impl Shard {
             let has_more = packets >= MAX_READS || jobs >= MAX_JOBS || self.transports.quic.has_ready();
             if !has_more {
                 let wake_at = [self.next_wake(now), exit_at].into_iter().flatten().min();
+                let fell_asleep_at = self.now();
+                self.activity().set_awake(false);
                 self.sleep(wake_at, drained);
+                self.note_slept(fell_asleep_at);
             }
         }
     }
 
     fn now(&self) -> Timestamp {
         self.origin.elapsed().into()
+    }
+
+    fn note_slept(&mut self, since: Timestamp) {
+        let now = self.now();
+        self.transports.quic.host_mut().handle_slept(now, now - since);
     }
 
     /// Empties the socket, and returns the number of packets. A busy shard will not wait on the socket, so it
@@ -320,6 +338,7 @@ impl Shard {
 /// Also after a panic, so that the storage worker ends too.
 impl Drop for Shard {
     fn drop(&mut self) {
+        self.activity().set_awake(false);
         // The worker may be waiting for an answer.
         self.host_jobs.close();
         self.socket_jobs.close();

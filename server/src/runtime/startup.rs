@@ -3,7 +3,9 @@
 use std::io;
 use std::net::TcpListener;
 use std::sync::Arc;
-use std::thread::JoinHandle;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread::{self, JoinHandle};
+use std::time::Duration;
 
 use metrics::with_local_recorder;
 use metrics_exporter_prometheus::PrometheusRecorder;
@@ -18,13 +20,15 @@ use super::listeners::{Addresses, Listeners};
 use super::port::UdpPort;
 use super::service::Service;
 use super::shard::{Offload, Shard};
+use super::watchdog::{Watchdog, WatchedThread};
 use crate::admin::AdminServer;
 use crate::backend::{Backend, Hooks, Jwks, ResultDelivery};
 use crate::config::Config;
 use crate::error::ServerError;
+use crate::machine::Machine;
 use crate::metrics::Metrics;
 use crate::persistence::archive::{Archive, Pruner};
-use crate::persistence::crash_marker::CrashMarker;
+use crate::persistence::crash_marker::{LastRun, MarkerFolder};
 use crate::persistence::data_folder::DataFolder;
 use crate::persistence::store::{EmbeddedStore, Owner, ResumableGame, Store, StoreError, ValkeyStore};
 use crate::persistence::worker::{DrainGroup, StorageWorker, WorkerSetup};
@@ -34,6 +38,12 @@ use crate::shard_handle::StorageRequests;
 use crate::system::random_bytes;
 use crate::transport::{AllowedOrigins, QuicHost, ServerCertificate, WebServer, describe_games};
 
+/// Recovery steps seconds of a match at once, and searches run at the lowest priority. So each gets this many
+/// times a shard's patience, beside the time that it is meant to take.
+const SLOW_WORK_PATIENCE: u32 = 5;
+/// How often a start that waits for its rooms asks the watchdog.
+const RECOVERY_POLL: Duration = Duration::from_millis(100);
+
 /// A server that has its rooms back, and whose shards have yet to start.
 pub(super) struct PreparedServer {
     pub addresses: Addresses,
@@ -41,6 +51,7 @@ pub(super) struct PreparedServer {
     pub backend: Backend,
     pub shards: Vec<PreparedShard>,
     pub archive_thread: JoinHandle<()>,
+    pub watchdog: Watchdog,
     pub data: DataFolder,
 }
 
@@ -66,7 +77,7 @@ pub(super) fn prepare(
         return Err(ConfigError::new(why).into());
     }
 
-    let data = DataFolder::open(&config.data)?;
+    let mut data = DataFolder::open(&config.data)?;
     let listeners = Listeners::bind(&config)?;
     let addresses = listeners.addresses()?;
     let certificate = match (&config.tls.cert, &config.tls.key) {
@@ -80,12 +91,13 @@ pub(super) fn prepare(
     let Stores { stores, resume_key } = Stores::open(&config, &data, node, &metrics)?;
     let jwks = Jwks::start(&config.auth, metrics.jwks_failures.clone())?;
     let (archive, archive_thread) = start_archive(runtime, &config, &data, &hooks, &metrics)?;
-    let searches =
-        SearchPool::start(&config.computers, config.threads.get().into(), metrics.searches.clone())?;
+    let busy_cores = config.threads.get().into();
+    let searches = Arc::new(SearchPool::start(&config.computers, busy_cores, metrics.searches.clone())?);
     let origins = AllowedOrigins::new(config.web.origins.clone(), addresses.players.port());
     let (node_urls, heard_urls) = watch::channel(Vec::new());
     let ids = stores.iter().map(|_| new_owner_id()).collect::<Result<Vec<_>, _>>()?;
-    let suspects = CrashMarker::take_suspects(&data.crash_markers());
+    let (markers, last_run) = MarkerFolder::open(data.crash_markers());
+    let machine = Machine::inspect(&config);
 
     let mut health = vec![archive.health().clone()];
     let contact = addresses.contact(&config, certificate.pin());
@@ -99,8 +111,9 @@ pub(super) fn prepare(
         certificate: &certificate,
         origins: &origins,
         recorder: &recorder,
-        data: &data,
-        offload: Offload { hooks, tasks: runtime.handle().clone(), searches: Arc::new(searches) },
+        markers: &markers,
+        machine,
+        offload: Offload { hooks, tasks: runtime.handle().clone(), searches: searches.clone() },
         first_owner: Owner {
             node,
             contact,
@@ -114,6 +127,8 @@ pub(super) fn prepare(
             metrics: &metrics,
             archive,
             set_aside: data.set_aside(),
+            last_run: &last_run,
+            memory: machine.memory,
             node_urls,
             drain_group: DrainGroup::new(&ids),
         },
@@ -123,7 +138,12 @@ pub(super) fn prepare(
         shards.push(factory.build(index as u16, ids[index], port, store)?);
     }
     drop(factory);
-    recover(&mut shards, &ids, &suspects).map_err(store_error)?;
+    let watchdog = Watchdog::start(watched_threads(&config, &shards, &searches), markers)?;
+    let shards = recover_watched(shards, ids, last_run, &watchdog).inspect_err(|error| {
+        if let ServerError::Hung(_) = error {
+            data.keep_locked();
+        }
+    })?;
 
     let backend =
         Backend::new(shards.iter().map(|each| each.shard.handle()).collect(), config.has_directory());
@@ -133,6 +153,7 @@ pub(super) fn prepare(
         metrics: recorder.handle(),
         token: config.admin_token.clone(),
         health,
+        memory: machine.memory,
     };
     let web = WebServer {
         games: describe_games(&games, &config),
@@ -149,7 +170,7 @@ pub(super) fn prepare(
     runtime.spawn(admin.serve(into_async(runtime, listeners.admin)?));
     runtime.spawn(web.serve(into_async(runtime, listeners.web)?).map_err(tls_error)?);
     runtime.spawn(certificate.clone().keep_renewed());
-    Ok(PreparedServer { addresses, certificate, backend, shards, archive_thread, data })
+    Ok(PreparedServer { addresses, certificate, backend, shards, archive_thread, watchdog, data })
 }
 
 struct Stores {
@@ -192,7 +213,8 @@ struct ShardFactory<'a> {
     certificate: &'a ServerCertificate,
     origins: &'a AllowedOrigins,
     recorder: &'a PrometheusRecorder,
-    data: &'a DataFolder,
+    markers: &'a MarkerFolder,
+    machine: Machine,
     offload: Offload,
     /// How the first shard describes itself to the others, but for its id.
     first_owner: Owner,
@@ -212,7 +234,7 @@ impl ShardFactory<'_> {
         let mut me = Owner { id, ..self.first_owner.clone() };
         me.contact.shard = number;
         me.contact.port = me.contact.port.saturating_add(number);
-        let marker = CrashMarker::new(&self.data.crash_markers(), &format!("storage-{number}"));
+        let marker = self.markers.marker(&format!("storage-{number}"));
         let worker = StorageWorker::new(&self.workers, me, store, shard.handle(), marker);
         Ok(PreparedShard { shard, worker, requests })
     }
@@ -220,7 +242,8 @@ impl ShardFactory<'_> {
     fn build_host(&self, number: u16) -> Result<QuicHost, ServerError> {
         let seed = Seed(random_bytes()?);
         let mut host = Host::new(self.games.clone(), self.settings.clone(), self.resume_key.clone(), seed);
-        let mut marker = CrashMarker::new(&self.data.crash_markers(), &format!("shard-{number}"));
+        host.set_meter(self.machine);
+        let mut marker = self.markers.marker(&format!("shard-{number}"));
         host.persistence().enable(move |room| marker.set(room));
         if self.offload.hooks.screens() {
             host.screen_joins();
@@ -259,6 +282,42 @@ fn start_archive(
         runtime.spawn(delivery.run());
     }
     Ok((archive, thread))
+}
+
+fn watched_threads(config: &Config, shards: &[PreparedShard], searches: &SearchPool) -> Vec<WatchedThread> {
+    let patience = config.limits.hang_seconds.0;
+    let for_recovery = SLOW_WORK_PATIENCE * patience + config.rooms.checkpoint_seconds.0;
+    let for_search = SLOW_WORK_PATIENCE * patience + config.computers.think_seconds.0;
+    let mut threads = Vec::new();
+    for PreparedShard { shard, worker, .. } in shards {
+        threads.push(WatchedThread::new(shard.activity(), patience));
+        threads.push(WatchedThread::new(worker.activity(), for_recovery));
+    }
+    threads.extend(searches.activities().map(|activity| WatchedThread::new(activity, for_search)));
+    threads
+}
+
+/// Runs [`recover`] on a thread of its own, so that a room which hangs in it is an error.
+fn recover_watched(
+    mut shards: Vec<PreparedShard>,
+    ids: Vec<OwnerId>,
+    last_run: LastRun,
+    watchdog: &Watchdog,
+) -> Result<Vec<PreparedShard>, ServerError> {
+    let (done, outcome) = mpsc::channel();
+    thread::Builder::new().name("recovery".to_owned()).spawn(move || {
+        let _ = done.send(recover(&mut shards, &ids, &last_run.suspects).map(|()| shards));
+    })?;
+    loop {
+        match outcome.recv_timeout(RECOVERY_POLL) {
+            Ok(recovered) => return recovered.map_err(store_error),
+            Err(RecvTimeoutError::Disconnected) => return Err(ServerError::Crashed),
+            Err(RecvTimeoutError::Timeout) => {}
+        }
+        if let Some(what) = watchdog.hang() {
+            return Err(ServerError::Hung(what));
+        }
+    }
 }
 
 /// Gives each shard its share of the rooms that earlier runs left.

@@ -1,10 +1,13 @@
 //! What a room does when its time comes: it steps its match, and sends out what each step made.
 
+use std::time::Duration;
+
 use tickwire_proto::frame::Command;
 use tickwire_proto::message::{MatchResult, Notice, ServerMessage};
 use tickwire_proto::{Audience, Tick, Timestamp};
 
 use super::answers::answer_command;
+use super::pause::{is_unattended, unpause};
 use super::presence::release_expired_seats;
 use super::replicate::{
     Heartbeat, note_tick_without_snapshot, send_frames, send_heartbeats, send_keyframes, send_snapshots,
@@ -24,11 +27,16 @@ use crate::room::state::Room;
 use crate::room::waiting::next_silence;
 use crate::search::SearchResult;
 
+/// A slowed room speaks this often, so that its clients do not take the server for lost.
+const RESTING_HEARTBEAT: Duration = Duration::from_millis(250);
+
 /// When [`advance`] next has something to do. Runs the game's code.
 pub(crate) fn next_wake(room: &Room, env: &Environment) -> Option<Timestamp> {
     let step = room.game.as_ref().and_then(|game| match &game.pace {
+        Pace::RealTime(_) if game.is_paused && is_unattended(room) => None,
         Pace::RealTime(real_time) => {
-            Some(real_time.schedule.next_wake(env.now(), &game.clock, game.world.tick()))
+            let step = real_time.schedule.next_wake(env.now(), &game.clock, game.world.tick());
+            Some(step.max(room.usage.rests_until().min(env.now() + RESTING_HEARTBEAT)))
         }
         Pace::Turns => next_turn(room, game, env),
     });
@@ -48,7 +56,8 @@ fn next_turn(room: &Room, game: &Match, env: &Environment) -> Option<Timestamp> 
         let tick = deadline.max(game.world.tick() + 1);
         env.clock.host_time_of_turn(game.clock.time_of(tick))
     });
-    room.roster.computers().filter_map(Computer::due).chain(deadline).min()
+    let due = room.roster.computers().filter_map(Computer::due).chain(deadline).min()?;
+    Some(due.max(room.usage.rests_until()))
 }
 
 /// Does what is due, and returns the number of ticks stepped.
@@ -64,13 +73,24 @@ pub(crate) fn advance(room: &mut Room, cx: &mut RoomContext<'_>) -> u64 {
     stepped
 }
 
-/// Steps the ticks of a real-time match that are due.
+/// Steps the ticks of a real-time match that are due, for as long as the room's slice of time lasts.
 fn catch_up(room: &mut Room, cx: &mut RoomContext<'_>) -> u64 {
+    if is_unattended(room)
+        && let Some(game) = &mut room.game
+    {
+        game.is_paused = true;
+        return 0;
+    }
+    unpause(room, cx);
+    if room.usage.is_resting(cx.now()) {
+        send_heartbeats(room, cx, Heartbeat::BetweenTicks);
+        return 0;
+    }
     give_up_lost_time(room, cx);
     let Some(game) = &room.game else { return 0 };
     let schedule = game.schedule();
     let before = game.world.tick();
-    let last = game.clock.due(cx.now());
+    let mut last = game.clock.due(cx.now());
     if last <= before {
         if schedule.beats_between_ticks() {
             send_heartbeats(room, cx, Heartbeat::BetweenTicks);
@@ -79,16 +99,23 @@ fn catch_up(room: &mut Room, cx: &mut RoomContext<'_>) -> u64 {
     }
 
     let is_snapshot_due = schedule.snapshots.falls_in(before, last);
+    let slice_ends = cx.env.stopwatch() + room.usage.slice();
     let mut result = None;
     let mut had_command = false;
-    for tick in (before.0 + 1..=last.0).map(Tick) {
+    let mut tick = before;
+    while tick < last {
+        tick = tick + 1;
         let outcome = step(room, cx, tick);
         result = result.or(outcome.result);
         had_command |= outcome.had_command;
+        if cx.env.stopwatch() >= slice_ends {
+            last = tick;
+        }
         if tick < last || !is_snapshot_due {
             note_tick_without_snapshot(room);
         }
     }
+    room.usage.note_played(room.spec.tick_rate().time_of(Tick(last.since(before))));
 
     send_keyframes(room, cx);
     send_frames(room, cx, had_command);
@@ -111,10 +138,18 @@ fn give_up_lost_time(room: &mut Room, cx: &mut RoomContext<'_>) {
     let awaited = game.schedule().steps.next_after(game.world.tick());
     let max_lag = cx.env.settings.rooms.catch_up_seconds.0;
     let Some(lost) = game.clock.forgive(cx.now(), awaited, max_lag) else { return };
-    if cx.resources.stall_reports.take(cx.env.now(), 1.0, 1.0) {
-        tracing::warn!(lost_ms = lost.as_millis() as u64, "rooms fell behind and gave up the lost time");
+    // A slowed room is meant to fall behind.
+    if !room.usage.is_slowed() {
+        cx.env.metrics.stalls.increment(1);
+        if cx.resources.stall_reports.take(cx.env.now(), 1.0, 1.0) {
+            tracing::warn!(
+                game = room.spec.game(),
+                room = ?room.log_name(),
+                lost_ms = lost.as_millis() as u64,
+                "a room fell behind and gave up the lost time; others may have too"
+            );
+        }
     }
-    cx.env.metrics.stalls.increment(1);
     for peer in room.roster.peers() {
         cx.effects.send(peer, &ServerMessage::ClockMoved);
     }

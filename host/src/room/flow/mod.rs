@@ -2,12 +2,13 @@
 //!
 //! Calls run one way. From the top down, the modules are: `requests`, `backend`, `inputs` and `advance`, which
 //! take what comes from outside; `presence`; `start` and `result`; `roll_call`; `seating` and `replicate`; and
-//! `answers`. `save` and `resume` stand beside them.
+//! `answers` and `pause`. `save` and `resume` stand beside them.
 
 mod advance;
 mod answers;
 mod backend;
 mod inputs;
+mod pause;
 mod presence;
 mod replicate;
 mod requests;

@@ -5,6 +5,7 @@ use tickwire_proto::{Code, Reason};
 use tickwire_sim::physics_fingerprint;
 
 use super::answers::answer_request;
+use super::pause::unpause;
 use super::replicate::send_keyframes;
 use super::result::{send_lineup, send_result};
 use super::roll_call::{displace_waiter, restart_roll_call};
@@ -169,6 +170,7 @@ pub(crate) fn readmit(
 /// Tells a new connection where it is. Its notices will follow the one numbered `seen`.
 fn greet(room: &mut Room, cx: &mut RoomContext<'_>, key: MemberKey, client: ClientInfo, seen: u64) {
     room.roster.keep_until(None);
+    unpause(room, cx);
     room.roster[key].grace = client.grace;
     publish_roster_except(room, cx, Some(client.peer));
     cx.effects.push(Effect::Attach { peer: client.peer, member: key });

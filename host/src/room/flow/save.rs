@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use tickwire_proto::{Tick, Timestamp};
+use tickwire_sim::state_size;
 
 use crate::effect::Effect;
 use crate::keys::MemberKey;
@@ -90,6 +91,10 @@ fn checkpoint(room: &mut Room, cx: &mut RoomContext<'_>) -> Change {
     {
         recorder.flush(cx.effects, &game.frames);
     }
+    let play = room.game.as_ref().map(|game| (game.header.clone(), game.world.keyframe()));
+    if let Some((_, keyframe)) = &play {
+        room.usage.state_bytes = state_size(keyframe);
+    }
     let spec = &room.spec;
     let max_event_age = if spec.is_turn_based() { Duration::MAX } else { RECENT_EVENTS };
     let notices = room.messages.to_save(cx.running_time(), max_event_age);
@@ -104,7 +109,7 @@ fn checkpoint(room: &mut Room, cx: &mut RoomContext<'_>) -> Change {
         state: state(room, cx),
         notices: notices.notices,
         notices_missing: notices.newest_missing,
-        play: room.game.as_ref().map(|game| (game.header.clone(), game.world.keyframe())),
+        play,
     };
     Change::Replace(spec.label(), RoomLogEntry::Checkpoint(Box::new(checkpoint)).encode())
 }

@@ -46,6 +46,8 @@ pub(in crate::room) struct Match {
     pub world: World,
     pub clock: TickClock,
     pub pace: Pace,
+    /// Whether it is a real-time match that stands still, because nobody is connected.
+    pub is_paused: bool,
     pub pending: Pending,
     pub attendance: Attendance,
     /// The recent frames and checksums. A turn-based match has a frame for every step, even an empty one.
@@ -70,6 +72,7 @@ impl Match {
             header,
             clock,
             pace,
+            is_paused: false,
             pending: Pending::default(),
             attendance: Attendance::new(world.tick()),
             frames: Span::after(world.tick()),

@@ -29,6 +29,8 @@ pub(crate) struct Owner {
     pub admin_url: String,
     pub games: Vec<ResumableGame>,
     pub load: u64,
+    /// Whether it refuses newcomers, for lack of time or memory.
+    pub full: bool,
     pub draining: bool,
     /// The quick matches in which it has a seat free.
     pub queues: Vec<String>,

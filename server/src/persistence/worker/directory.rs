@@ -2,7 +2,7 @@
 //!
 //! The store maps each room's name to its owner. To open a room, a shard first claims the name, so two clients
 //! who bring the same code to different shards still meet. A new room stays on the shard that was asked,
-//! unless another is clearly less loaded.
+//! unless that is full, or another is clearly less loaded.
 
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
@@ -103,6 +103,7 @@ impl Directory {
         let has_seat = |owner: &&Owner| {
             owner.id != me
                 && !owner.draining
+                && !owner.full
                 && owner.runs(lookup.game, lookup.version)
                 && owner.has_queue(queue)
         };
@@ -193,10 +194,13 @@ fn place_new_room(membership: &mut ClusterMembership, lookup: &Lookup) -> OwnerI
     let me = membership.me().id;
     let able =
         || membership.responsive().filter(|owner| !owner.draining && owner.runs(lookup.game, lookup.version));
-    if let Some(least) = able().min_by_key(|owner| owner.load) {
+    // What the shard has just said of itself is newer than its heartbeat.
+    let is_full = |owner: &Owner| if owner.id == me { lookup.is_full } else { owner.full };
+    if let Some(least) = able().min_by_key(|owner| (is_full(owner), owner.load)) {
         let keeps_it = able().find(|owner| owner.id == me).is_some_and(|own| {
-            lookup.redirects >= MAX_BALANCING_REDIRECTS
-                || own.load <= least.load + least.load / 8 + LOAD_SLACK
+            let is_balanced = own.load <= least.load + least.load / 8 + LOAD_SLACK;
+            // If all are full, the client is refused here.
+            lookup.redirects >= MAX_BALANCING_REDIRECTS || is_full(least) || (is_balanced && !is_full(own))
         });
         if !keeps_it {
             return least.id;

@@ -82,8 +82,9 @@ impl ClusterMembership {
         self.me.draining = true;
     }
 
-    pub fn set_own_state(&mut self, load: u64, queues: Vec<String>) {
+    pub fn set_own_state(&mut self, load: u64, is_full: bool, queues: Vec<String>) {
         self.me.load = load;
+        self.me.full = is_full;
         self.me.queues = queues;
     }
 

@@ -26,7 +26,7 @@ use std::sync::Arc;
 use std::sync::mpsc::RecvTimeoutError;
 use std::time::{Duration, Instant};
 
-use tickwire_host::{Host, Location, Lookup, OwnerId, room_gone, room_moving, store_unavailable};
+use tickwire_host::{Activity, Host, Location, Lookup, OwnerId, room_gone, room_moving, store_unavailable};
 use tickwire_proto::message::Listing;
 use tickwire_proto::{Code, Reason};
 use tickwire_sim::Games;
@@ -42,10 +42,11 @@ pub(crate) use self::recovery::RecoveredState;
 use self::recovery::Recovery;
 use self::storage::{Deployment, Storage};
 use super::archive::Archive;
-use super::crash_marker::CrashMarker;
+use super::crash_marker::{CrashMarker, LastRun};
 use super::store::{Owner, Store, StoreError};
 use crate::config::Config;
 use crate::health::HealthIndicator;
+use crate::machine::MemoryLimit;
 use crate::metrics::Metrics;
 use crate::shard_handle::{NameIntent, OtherOwner, ShardHandle, StorageRequest, StorageRequests};
 
@@ -60,6 +61,8 @@ pub(crate) struct WorkerSetup<'a> {
     pub archive: Archive,
     /// The folder for copies of the rooms that cannot be resumed.
     pub set_aside: PathBuf,
+    pub last_run: &'a LastRun,
+    pub memory: MemoryLimit,
     /// Where the URLs of the cluster's nodes are published.
     pub node_urls: watch::Sender<Vec<String>>,
     pub drain_group: DrainGroup,
@@ -103,7 +106,7 @@ impl StorageWorker {
     ) -> Self {
         let WorkerSetup { config, games, metrics, .. } = *setup;
         let deployment = Deployment::of(config);
-        let loader = RoomLoader::new(games.clone(), marker, setup.set_aside.clone(), metrics);
+        let loader = RoomLoader::new(games.clone(), marker, setup.set_aside.clone(), setup.memory, metrics);
         Self {
             storage: Storage { store, archive: setup.archive.clone(), me: me.id, deployment },
             membership: ClusterMembership::new(
@@ -113,7 +116,7 @@ impl StorageWorker {
                 metrics,
             ),
             committer: Committer::new(shard.host.clone(), metrics),
-            recovery: Recovery::new(shard.host.clone(), loader),
+            recovery: Recovery::new(shard.host.clone(), loader, setup.last_run.clone()),
             directory: Directory::default(),
             drain: Drain::new(shard.clone(), setup.drain_group.clone(), config.cluster.drain_seconds.0),
             shard,
@@ -122,6 +125,11 @@ impl StorageWorker {
             failure: None,
             next_upkeep: Instant::now(),
         }
+    }
+
+    /// Where it notes whose room it is recovering.
+    pub fn activity(&self) -> &Activity {
+        self.recovery.activity()
     }
 
     /// Fails while the store may drop what it holds.
@@ -313,7 +321,7 @@ impl StorageWorker {
         let Some(report) = self.shard.host.wait_for(move |host, _| ShardReport::gather(host, &games)) else {
             return Ok(());
         };
-        self.membership.set_own_state(report.load, report.queues);
+        self.membership.set_own_state(report.load, report.is_full, report.queues);
         self.renew_lease()?;
         let queues = directory::queues_to_yield(&self.membership);
         if !queues.is_empty() {
@@ -406,6 +414,7 @@ impl From<StoreError> for LookupError {
 /// What a heartbeat tells of the shard's rooms.
 struct ShardReport {
     load: u64,
+    is_full: bool,
     queues: Vec<String>,
     /// Each game's public rooms.
     listings: Vec<(&'static str, Arc<[Listing]>)>,
@@ -416,6 +425,7 @@ impl ShardReport {
         let mut cluster = host.cluster();
         Self {
             load: cluster.load(),
+            is_full: cluster.is_full(),
             queues: cluster.queues(),
             listings: games.iter().map(|game| (game.name(), cluster.own_listing(game))).collect(),
         }

@@ -5,29 +5,35 @@
 //! two disagree, the store lets only one take the log.
 //!
 //! A room that crashes its server would go on to crash each heir. So a log gets a **strike** whenever its owner
-//! dies in its code or just after taking it, and after a few strikes in a row it is set aside.
+//! dies in its code or just after taking it, and after a few strikes in a row it is set aside. One that has hung
+//! is set aside at once. A start resumes the cheap rooms first, and sets aside those that do not fit in memory.
 
 use std::collections::{HashMap, VecDeque};
 use std::time::Instant;
 
-use tickwire_host::{Change, Host, OwnerId, Record, RecoveredRoom, Write};
+use tickwire_host::{Activity, Change, Host, Label, OwnerId, Record, RecoveredRoom, Write};
 use tickwire_proto::stream::decode;
 
-use super::loader::{RoomLoader, TakenLog, Unresumable};
+use super::loader::{MAX_STRIKES, RoomLoader, TakenLog, Unresumable};
 use super::membership::{ClusterMembership, rendezvous_rank};
 use super::storage::Storage;
 use crate::jobs::JobSender;
+use crate::persistence::crash_marker::LastRun;
 use crate::persistence::store::{HeldLog, LeaseState, LogHolder, Owner, StoreError};
 
 /// In a cluster, a room that no living node can resume waits this many leases for one that can. Its
 /// players are then still trying, and can be told.
 const LEASES_TO_WAIT_FOR_HEIR: u32 = 12;
+/// Rooms that need less than this together are not what a server runs out of memory by.
+const MIN_MEMORY_CAP: u64 = 64 << 20;
 
 /// What a shard gets of earlier runs.
 pub(crate) struct RecoveredState {
     pub rooms: Vec<RecoveredRoom>,
     /// The rooms that could not be resumed, with what their players are told.
     pub set_aside: Vec<(u64, String)>,
+    /// See [`LastRun::hung`].
+    pub hung: Option<u64>,
 }
 
 /// A dead owner's log that this shard is to take.
@@ -40,6 +46,7 @@ struct Orphan {
 pub(super) struct Recovery {
     host: JobSender<Host>,
     loader: RoomLoader,
+    last_run: LastRun,
     orphans: VecDeque<Orphan>,
     /// When each dead owner was first seen dead.
     dead_since: HashMap<OwnerId, Instant>,
@@ -52,10 +59,11 @@ pub(super) struct Recovery {
 }
 
 impl Recovery {
-    pub fn new(host: JobSender<Host>, loader: RoomLoader) -> Self {
+    pub fn new(host: JobSender<Host>, loader: RoomLoader, last_run: LastRun) -> Self {
         Self {
             host,
             loader,
+            last_run,
             orphans: VecDeque::new(),
             dead_since: HashMap::new(),
             unconfirmed: None,
@@ -71,13 +79,31 @@ impl Recovery {
         membership: &ClusterMembership,
     ) -> Result<RecoveredState, StoreError> {
         self.choose_orphans(storage, membership)?;
-        let mut rooms = Vec::new();
+        let mut logs = Vec::new();
         while let Some(orphan) = self.orphans.pop_front() {
-            if let Some(room) = self.take(storage, &orphan.log, orphan.strikes)? {
-                rooms.push(room);
+            if let Some(taken) = self.take(storage, &orphan.log, orphan.strikes)? {
+                logs.push((taken, orphan.log.label));
             }
         }
-        Ok(RecoveredState { rooms, set_aside: std::mem::take(&mut self.set_aside) })
+        logs.sort_by_key(|(taken, _)| taken.memory_bytes);
+        let needed = logs.iter().map(|(taken, _)| taken.memory_bytes).sum();
+        let mut bytes_left = memory_cap(needed, self.last_run.crashes);
+
+        let mut rooms = Vec::new();
+        for (taken, label) in logs {
+            match bytes_left.checked_sub(taken.memory_bytes) {
+                Some(left) => {
+                    bytes_left = left;
+                    rooms.extend(self.resume(storage, &taken, label.as_ref())?);
+                }
+                None => self.set_aside(storage, &taken, &Unresumable::TooLarge)?,
+            }
+        }
+        Ok(RecoveredState { rooms, set_aside: std::mem::take(&mut self.set_aside), hung: self.last_run.hung })
+    }
+
+    pub fn activity(&self) -> &Activity {
+        &self.loader.activity
     }
 
     pub fn has_orphans(&self) -> bool {
@@ -170,7 +196,8 @@ impl Recovery {
                         // Someone must set it aside.
                         heir = heir_among(membership, &log, |_| true);
                     }
-                    if heir == Some(storage.me) {
+                    // Only this node knows that the room has hung.
+                    if heir == Some(storage.me) || self.last_run.hung == Some(log.key) {
                         let strikes =
                             if is_suspect(&log, &dead.lease) { log.strikes.saturating_add(1) } else { 0 };
                         self.orphans.push_back(Orphan { log, strikes });
@@ -182,32 +209,45 @@ impl Recovery {
     }
 
     fn adopt(&mut self, storage: &mut Storage, log: &HeldLog, strikes: u8) -> Result<(), StoreError> {
-        if let Some(room) = self.take(storage, log, strikes)? {
+        if let Some(taken) = self.take(storage, log, strikes)?
+            && let Some(room) = self.resume(storage, &taken, log.label.as_ref())?
+        {
             self.host.post(move |host, now| host.persistence().adopt(now, room));
         }
         Ok(())
     }
 
-    /// Makes a log this shard's. Returns its room, unless it is a result, is set aside, or went to another.
+    /// Makes a log this shard's, unless it has gone to another.
     fn take(
         &mut self,
         storage: &mut Storage,
         log: &HeldLog,
         strikes: u8,
-    ) -> Result<Option<RecoveredRoom>, StoreError> {
+    ) -> Result<Option<TakenLog>, StoreError> {
         self.unconfirmed = Some(log.key);
         let entries = storage.store.take(storage.me, log, strikes)?;
         self.unconfirmed = None;
         let Some(entries) = entries else { return Ok(None) };
-        let taken = TakenLog { key: log.key, term: log.term + 1, strikes, entries };
-        let resumed = match &log.label {
-            Some(label) => self.loader.load(&taken, label).map(Some),
-            None => archive_result(storage, &taken).map(|()| None),
+        let memory_bytes = if log.label.is_some() { RecoveredRoom::memory_needed(&entries) } else { 0 };
+        Ok(Some(TakenLog { key: log.key, term: log.term + 1, strikes, entries, memory_bytes }))
+    }
+
+    /// Returns a log's room, unless it is a result or is set aside.
+    fn resume(
+        &mut self,
+        storage: &mut Storage,
+        log: &TakenLog,
+        label: Option<&Label>,
+    ) -> Result<Option<RecoveredRoom>, StoreError> {
+        let resumed = match label {
+            Some(_) if self.last_run.hung == Some(log.key) => Err(Unresumable::Hung),
+            Some(label) => self.loader.load(log, label).map(Some),
+            None => archive_result(storage, log).map(|()| None),
         };
         match resumed {
             Ok(room) => Ok(room),
             Err(why) => {
-                self.set_aside(storage, &taken, &why)?;
+                self.set_aside(storage, log, &why)?;
                 Ok(None)
             }
         }
@@ -234,6 +274,14 @@ impl Recovery {
             _ => Ok(()),
         }
     }
+}
+
+/// How much of the memory that the saved rooms have `needed` a start may give them.
+///
+/// More crashes in a row than one room's strikes explain point to a limit that the server does not know of. Each
+/// further start then halves the rooms, so that the loop ends soon.
+fn memory_cap(needed: u64, crashes: u64) -> u64 {
+    if crashes > MAX_STRIKES.into() { (needed / 2).max(MIN_MEMORY_CAP) } else { needed }
 }
 
 fn archive_result(storage: &mut Storage, log: &TakenLog) -> Result<(), Unresumable> {
