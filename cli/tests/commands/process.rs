@@ -69,7 +69,7 @@ impl Exit {
 impl Process {
     pub fn start(command: &mut Command) -> Self {
         let mut child = command.spawn().unwrap();
-        let (stdout, mut stderr) = (child.stdout.take(), child.stderr.take().unwrap());
+        let (stdout, stderr) = (child.stdout.take(), child.stderr.take());
         let (sender, lines) = mpsc::sync_channel(MAX_UNREAD_LINES);
         std::thread::spawn(move || {
             stdout
@@ -79,7 +79,9 @@ impl Process {
         });
         let stderr = Some(std::thread::spawn(move || {
             let mut text = String::new();
-            stderr.read_to_string(&mut text).unwrap();
+            if let Some(mut stderr) = stderr {
+                stderr.read_to_string(&mut text).unwrap();
+            }
             text
         }));
         Self { child, lines, stderr, deadline: Instant::now() + PATIENCE }

@@ -66,6 +66,49 @@ fn the_admin_port_tells_of_health_and_load() {
     assert!(server.get("/metrics").contains("tickwire_tick_seconds_bucket{"));
 }
 
+#[test]
+fn the_admin_port_tells_what_each_room_costs() {
+    let server = Server::start();
+    let mut ada = server.player("ada", "");
+    ada.find("state", |state| (state["tick"].as_u64()? > 30).then_some(()));
+    let rooms: serde_json::Value = serde_json::from_str(&server.get("/rooms")).unwrap();
+    for figure in ["cores", "cpu_seconds", "memory_bytes", "written_bytes", "written_bytes_per_second"] {
+        assert!(rooms[0]["cost"][figure].as_f64().unwrap() > 0.0, "{figure} in {rooms}");
+    }
+    let metrics = server.get("/metrics");
+    for name in ["room_cores_max", "room_memory_bytes_max", "room_written_bytes_per_second_max"] {
+        let value = metrics.lines().find_map(|line| line.strip_prefix(&format!("tickwire_{name} ")));
+        assert!(value.unwrap().parse::<f64>().unwrap() > 0.0, "{name}");
+    }
+}
+
+#[test]
+fn a_client_cannot_open_a_vast_arena_and_the_load_tests_largest_is_allowed() {
+    let server = Server::start();
+    let mut vast = server.player("ada", "--option seats=1024 --option area_per_drone=10000");
+    assert!(vast.finish().stderr.contains("choose a smaller one"));
+    server.player("ada", "--option seats=1024").next("state");
+}
+
+#[cfg(unix)]
+#[test]
+fn rooms_play_on_and_sigterm_works_while_nobody_reads_the_log() {
+    let data = TempDir::new().unwrap();
+    let (_unread, log) = std::io::pipe().unwrap();
+    let mut server = Server::from(serve(data.path()).stderr(log));
+    let mut ada = server.player("ada", "");
+    let agent = ureq::Agent::config_builder().proxy(None).http_status_as_error(false).build().new_agent();
+    while server.get("/metrics").contains("tickwire_log_lines_dropped_total 0") {
+        for _ in 0..200 {
+            let plan = r#"{"game": "tictactoe", "reserve_seconds": 0.01}"#;
+            agent.post(format!("{}/rooms", server.admin_url)).send(plan).unwrap();
+        }
+    }
+    ada.say(r#"{"chat": "still here"}"#);
+    ada.next("chat");
+    assert_eq!(server.process.terminate().code, Some(0));
+}
+
 #[cfg(unix)]
 #[test]
 fn sigterm_tells_clients_why_and_exits_cleanly() {

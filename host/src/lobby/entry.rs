@@ -251,7 +251,10 @@ fn find_or_open(
     {
         return Ok((key, Some(wish)));
     }
-    check_state_size(&runner.env.settings, &rules, join)?;
+    // Without a meter this is a test or an offline room, whose client is its operator.
+    if runner.env.meter.is_some() {
+        check_state_size(&runner.env.settings, &rules, join)?;
+    }
     let claimed = claimed.filter(|code| runner.rooms().by_code(game.name(), code).is_none());
     let code = vetted.code.clone().or(claimed).unwrap_or_else(|| unused_code(runner, game));
     let spec = RoomSpec { code, rules, sync, quick_match, private: join.private, locked: false };

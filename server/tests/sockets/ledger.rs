@@ -11,6 +11,8 @@ use crate::harness::Clients;
 pub const UPGRADED: u32 = 1000;
 /// [`Build::Aborting`] takes its process down in a room that has noted this.
 pub const POISON: u32 = 13;
+/// The rules that never finish upgrading such a room.
+const HANGING_VERSION: u32 = 3;
 
 #[derive(Serialize, Deserialize)]
 pub enum Entry {
@@ -20,6 +22,14 @@ pub enum Entry {
     /// Ends the match with this reason.
     Finish(String),
     Panic,
+    Hang,
+}
+
+fn hang() -> ! {
+    eprintln!("hanging");
+    loop {
+        std::thread::park();
+    }
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -53,14 +63,50 @@ impl<const VERSION: u32, const FROM: u32, const ABORTS: bool> Game for Ledger<VE
                 Entry::Read => out.emit(Audience::Everyone, &self.0),
                 Entry::Finish(reason) => out.finish([], reason),
                 Entry::Panic => panic!("ordered to panic"),
+                Entry::Hang => hang(),
             }
         }
     }
 
     fn upgrade(_: &(), old: OldState<'_>) -> Option<Self> {
         let Ledger::<1, 1>(notes) = old.read()?;
+        if VERSION == HANGING_VERSION && notes.contains(&POISON) {
+            hang();
+        }
         Some(Self([notes, vec![UPGRADED]].concat()))
     }
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct TrapOptions {
+    hangs: bool,
+    megabytes: usize,
+}
+
+/// A turn-based game whose options make its first state large, or endless to build.
+#[derive(Clone, Serialize, Deserialize)]
+struct Trap(String);
+
+impl Game for Trap {
+    const NAME: &'static str = "trap";
+
+    type Config = TrapOptions;
+    type Input = ();
+    type Command = ();
+    type Event = ();
+
+    fn setup(_: &TrapOptions) -> Result<Setup, String> {
+        Ok(Setup::turn_based(1))
+    }
+
+    fn new(options: &TrapOptions, _: Seed) -> Self {
+        if options.hangs {
+            hang();
+        }
+        Self("a".repeat(options.megabytes << 20))
+    }
+
+    fn step(&mut self, _: &Frame<'_, Self>, _: &mut Outcome<'_, Self>) {}
 }
 
 /// A release of a server. Each has the same tic-tac-toe.
@@ -72,16 +118,18 @@ pub enum Build {
     /// Newer rules, which do not.
     Incompatible,
     Aborting,
+    Hanging,
 }
 
 impl Build {
     pub fn games(self) -> Games {
-        let games = Games::new().with::<TicTacToe>();
+        let games = Games::new().with::<TicTacToe>().with::<Trap>();
         match self {
             Self::First => games.with::<Ledger<1, 1>>(),
             Self::Upgrading => games.with::<Ledger<2, 1>>(),
             Self::Incompatible => games.with::<Ledger<2, 2>>(),
             Self::Aborting => games.with::<Ledger<1, 1, true>>(),
+            Self::Hanging => games.with::<Ledger<HANGING_VERSION, 1>>(),
         }
     }
 }

@@ -37,4 +37,6 @@ mod stranger;
 mod tables;
 #[cfg(unix)]
 mod valkey;
+#[cfg(unix)]
+mod watchdog;
 mod web;
