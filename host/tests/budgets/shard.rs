@@ -66,7 +66,8 @@ pub struct Heard {
     pub refusals: usize,
     pub has_ended: bool,
     pub closed: Option<(Timestamp, Reason)>,
-    pub last_datagram: Timestamp,
+    /// A real-time client gets its turn with each snapshot, even if it acknowledges none and so is sent few.
+    last_turn: Timestamp,
     pub longest_gap: Duration,
 }
 
@@ -96,7 +97,7 @@ impl Shard {
 
     pub fn connect_from(&mut self, address: [u8; 4], join: Join) -> PeerId {
         let peer = self.host.handle_connected(now(), IpAddr::from(address));
-        self.clients.insert(peer, Heard { last_datagram: now(), ..Heard::default() });
+        self.clients.insert(peer, Heard { last_turn: now(), ..Heard::default() });
         self.host.handle_stream(now(), peer, &greeting());
         self.host.handle_stream(now(), peer, &framed(&ClientMessage::Join(join.into())));
         peer
@@ -186,10 +187,9 @@ impl Shard {
         while let Some(peer) = self.host.poll_ready() {
             let outbox = self.host.outbox(peer).unwrap();
             let client = self.clients.get_mut(&peer).unwrap();
-            if !std::mem::take(&mut outbox.datagrams).is_empty() {
-                client.longest_gap = client.longest_gap.max(now() - client.last_datagram);
-                client.last_datagram = now();
-            }
+            outbox.datagrams.clear();
+            client.longest_gap = client.longest_gap.max(now() - client.last_turn);
+            client.last_turn = now();
             if let Some(reason) = &outbox.close {
                 client.closed.get_or_insert((now(), reason.clone()));
             }
