@@ -1,10 +1,11 @@
-//! The position and the moves that led to it. Undo replays moves, so only two positions are kept.
+//! The position and the moves that led to it. Undo replays moves, so only two positions are saved.
 
 use serde::{Deserialize, Serialize};
 use tickwire_sim::{Rng, Seed};
 
 use crate::command::normalise;
 use crate::position::legal_moves;
+use crate::undo_cache::UndoCache;
 use crate::{Position, Side};
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -14,11 +15,14 @@ pub(crate) struct History<P: Position> {
     moves: Vec<(Side, P::Move)>,
     /// The earliest position that an undo can reach, and its ply.
     floor: (P, usize),
+    /// It holds no position from before the floor. An undo gives the same with it as without.
+    #[serde(skip)]
+    cache: UndoCache<P>,
 }
 
 impl<P: Position> History<P> {
     pub fn new(position: P) -> Self {
-        Self { floor: (position.clone(), 0), position, moves: Vec::new() }
+        Self { floor: (position.clone(), 0), position, moves: Vec::new(), cache: UndoCache::default() }
     }
 
     pub fn position(&self) -> &P {
@@ -74,6 +78,7 @@ impl<P: Position> History<P> {
 
     fn raise_floor(&mut self) {
         self.floor = (self.position.clone(), self.moves.len());
+        self.cache = UndoCache::default();
     }
 
     /// The ply at which `side` made its last move, if the game can go back there.
@@ -91,9 +96,6 @@ impl<P: Position> History<P> {
     pub fn undo(&mut self, side: Side) {
         let Ok(ply) = self.undo_target(side) else { return };
         self.moves.truncate(ply);
-        self.position.clone_from(&self.floor.0);
-        for &(_, played) in &self.moves[self.floor.1..] {
-            self.position.play(played);
-        }
+        self.position = self.cache.replay(&self.floor, &self.moves);
     }
 }

@@ -35,6 +35,7 @@ mod search;
 mod seating;
 mod stride;
 pub mod tictactoe;
+mod undo_cache;
 pub mod xiangqi;
 
 pub use command::{ILLEGAL_MOVE, NOT_YOUR_TURN};

@@ -19,7 +19,8 @@ impl<P: Position> Engine<P> {
                 && player.is_some_and(|(seat, side)| self.check_action(seat, side, *action).is_ok())
         };
         let side_name = |seat| self.side(seat).map(|side| self.position().side_name(side));
-        let moves: Vec<_> = self.moves().iter().map(|(_, played)| played.to_string()).collect();
+        let moves: Vec<_> =
+            self.moves().iter().map(|(_, played)| Value::String(played.to_string())).collect();
         let mut view = json!({
             "ply": moves.len(),
             "legal": legal.iter().map(ToString::to_string).collect::<Vec<_>>(),
@@ -31,10 +32,11 @@ impl<P: Position> Engine<P> {
             "sides": self.seating.seats().map(side_name).collect::<Vec<_>>(),
             "out": self.seating.out(),
             "last_move": moves.last(),
-            "moves": moves,
             "offer": self.offers.view(),
             "clocks": self.clocks.as_ref().map(Clocks::view),
         });
+        // `json!` would copy every move.
+        view["moves"] = Value::Array(moves);
         if let Value::Object(own) = self.position().view(player.map(|(_, side)| side)) {
             for (name, value) in own {
                 assert!(

@@ -22,4 +22,5 @@ mod sgf;
 mod table;
 mod tictactoe;
 mod turns;
+mod undo;
 mod xiangqi;
