@@ -59,6 +59,21 @@ fn a_file_of_every_format_version_opens_whole() {
     }
 }
 
+/// Both fixtures are of the same game. Version 1 has whole views, and version 2 their deltas.
+#[test]
+fn a_turn_based_file_of_every_format_version_verifies_and_exports_the_same() {
+    let exports = [1, 2].map(|version| {
+        let file = fixture(version, "go");
+        assert_eq!(replay("info --json", &file).last_json()["format_version"], version);
+        assert_eq!(replay("verify --json", &file).last_json()["checksums_checked"], 40);
+        (replay("export", &file).last_json(), replay("export --format sgf", &file).stdout)
+    });
+    let (last_line, record) = &exports[0];
+    assert!(last_line["view"]["ply"].as_u64() > Some(30), "{last_line}");
+    assert!(format!("{record:?}").contains(";W["), "{record:?}");
+    assert_eq!(exports[0], exports[1]);
+}
+
 #[test]
 fn another_process_verifies_a_recorded_run_to_the_same_checksum() {
     let (file, run) = recorded("--game fruit --ticks 2000");
@@ -106,7 +121,7 @@ fn a_corrupt_foreign_newer_or_missing_file_gets_its_cause() {
     let changed = |at: usize| [&file[..at], &[file[at] ^ 2], &file[at + 1..]].concat();
     replay_bytes("info", &changed(file.len() / 2)).assert_one_line(1, "is corrupt");
     replay_bytes("info", &changed(8))
-        .assert_one_line(1, "format version 3, and this build reads up to version 1");
+        .assert_one_line(1, "format version 3, and this build reads up to version 2");
     replay_bytes("verify", b"PK\x03\x04 an archive").assert_one_line(1, "not a Tickwire match file");
     replay_bytes("export", b"").assert_one_line(1, "not a Tickwire match file");
     replay("info", Path::new("absent.twm")).assert_one_line(1, "absent.twm");

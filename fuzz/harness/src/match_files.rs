@@ -18,7 +18,7 @@ use crate::specimen::Specimen;
 /// The first byte of an input whose rest is the file itself. Any other is a list of blocks, which are given
 /// their lengths and checksums.
 const RAW: u8 = 0;
-const START: &[u8] = b"\x89TWM\r\n\x1a\n\x01\0\0\0";
+const START: &[u8] = b"\x89TWM\r\n\x1a\n\x02\0\0\0";
 const KEYFRAME: u8 = 1;
 /// A piece that becomes a keyframe block once its state is compressed.
 const STATE: u8 = 0x81;

@@ -6,6 +6,7 @@ mod closing;
 mod computers;
 mod deaf;
 mod determinism;
+mod file_growth;
 mod inputs;
 mod large_states;
 mod links;

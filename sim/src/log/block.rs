@@ -19,6 +19,9 @@ pub enum Block {
     Track(Tick, Vec<u8>),
     /// The last block of a log that was closed in good order.
     End(Ending),
+    /// A view as its difference from the last, from a [`ViewRecorder`](super::ViewRecorder). It is only written:
+    /// a [`Reader`](super::Reader) gives the whole view, as a [`Self::Track`].
+    ViewDelta(Tick, Vec<u8>),
 }
 
 impl Block {

@@ -10,7 +10,7 @@
 use xxhash_rust::xxh3::xxh3_64;
 
 /// The version of the file format that this build writes. It reads this one and all before it.
-pub const FORMAT_VERSION: u32 = 1;
+pub const FORMAT_VERSION: u32 = 2;
 
 /// As in PNG, the high first byte and the line ending reveal a transfer as text.
 pub(super) const MAGIC: [u8; 8] = *b"\x89TWM\r\n\x1a\n";
@@ -19,6 +19,9 @@ pub(super) const PREFIX_LEN: usize = 7;
 pub(super) const CHECK_LEN: usize = 4;
 /// The most ticks in a real-time block, so that the stepping that a file asks for is in proportion to its size.
 pub(super) const MAX_SPAN_TICKS: u64 = 256;
+/// A file's views are in all at most this many times as long as the bytes that store them, so that the memory and
+/// the time that reading takes are in proportion to its size.
+pub(super) const MAX_VIEW_EXPANSION: u64 = 1024;
 
 /// The types of block.
 pub(super) mod kind {
@@ -27,6 +30,8 @@ pub(super) mod kind {
     pub const FRAMES: u8 = 2;
     pub const TRACK: u8 = 3;
     pub const END: u8 = 4;
+    /// From version 2 on.
+    pub const VIEW_DELTA: u8 = 5;
 }
 
 /// What comes before a block's payload. The length has a check of its own, so that a damaged length is not

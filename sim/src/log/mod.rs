@@ -32,12 +32,14 @@
 //! [`catch_panic`](crate::catch_panic), and bound its time.
 
 mod block;
+mod delta;
 mod error;
 mod format;
 mod header;
 mod reader;
 mod replay;
 mod track;
+mod views;
 mod writer;
 
 pub use block::{Block, Ending};
@@ -50,6 +52,7 @@ pub use tickwire_proto::frame::{Command, Entry, Frame, Identity, Span};
 pub use tickwire_proto::snapshot::{PublishError, Table};
 pub use tickwire_proto::{BitReader, BitWriter};
 pub use track::{TrackPlayer, TrackRecorder};
+pub use views::ViewRecorder;
 pub use writer::Writer;
 
 pub use crate::keyframe::roster;

@@ -14,6 +14,7 @@ use super::block::Block;
 use super::error::FileError;
 use super::format::{self, CHECK_LEN, FORMAT_VERSION, MAGIC, MAX_SPAN_TICKS, PREFIX_LEN, VERSION_LEN, kind};
 use super::header::Header;
+use super::views::ViewChain;
 
 /// The rest of a file is searched for anything but zeros in pieces of this size.
 const SCAN_CHUNK: usize = 64 << 10;
@@ -122,6 +123,7 @@ pub struct Reader<R> {
     raw: RawReader<R>,
     version: u32,
     header: Header,
+    views: ViewChain,
 }
 
 impl<R: Read> Reader<R> {
@@ -145,7 +147,7 @@ impl<R: Read> Reader<R> {
             return Err(raw.corrupt("the first block is not a header"));
         }
         let header = decode(&first.payload).map_err(|error| raw.corrupt(error))?;
-        Ok(Self { raw, version, header })
+        Ok(Self { raw, version, header, views: ViewChain::default() })
     }
 
     /// The file's format version.
@@ -166,31 +168,42 @@ impl<R: Read> Reader<R> {
     /// The next whole block; `None` at the end of the file, or at a torn tail.
     pub fn next_block(&mut self) -> Result<Option<Block>, FileError> {
         let Some(block) = self.raw.next()? else { return Ok(None) };
-        match decode_block(&block, &self.header) {
+        match self.decode_block(&block) {
             Ok(block) => Ok(Some(block)),
             Err(error) => Err(self.raw.corrupt(error)),
         }
     }
-}
 
-fn decode_block(block: &RawBlock, header: &Header) -> Result<Block, ProtocolError> {
-    if block.kind == kind::END {
-        return decode(&block.payload).map(Block::End);
-    }
-    let (tick, rest) = match postcard::take_from_bytes::<Tick>(&block.payload) {
-        Ok((tick, rest)) if tick <= Tick::MAX => (tick, rest),
-        _ => return Err(ProtocolError::new("its tick is not valid")),
-    };
-    match block.kind {
-        kind::KEYFRAME => Ok(Block::Keyframe(tick, rest.to_vec())),
-        kind::TRACK => Ok(Block::Track(tick, rest.to_vec())),
-        kind::FRAMES => {
-            let span = Span::read(tick, &header.schema, &mut BitReader::new(rest))?;
-            if !header.turn_based && tick.since(span.after) > MAX_SPAN_TICKS {
-                return Err(ProtocolError::new(format!("it spans more than {MAX_SPAN_TICKS} ticks")));
-            }
-            Ok(Block::Frames(span))
+    fn decode_block(&mut self, block: &RawBlock) -> Result<Block, ProtocolError> {
+        if block.kind == kind::END {
+            return decode(&block.payload).map(Block::End);
         }
-        unknown => Err(ProtocolError::new(format!("it is of the unknown type {unknown}"))),
+        let (tick, rest) = match postcard::take_from_bytes::<Tick>(&block.payload) {
+            Ok((tick, rest)) if tick <= Tick::MAX => (tick, rest),
+            _ => return Err(ProtocolError::new("its tick is not valid")),
+        };
+        match block.kind {
+            kind::KEYFRAME => Ok(Block::Keyframe(tick, rest.to_vec())),
+            kind::TRACK => {
+                if self.header.turn_based {
+                    self.views.push(rest, rest);
+                }
+                Ok(Block::Track(tick, rest.to_vec()))
+            }
+            kind::VIEW_DELTA if self.version >= 2 => {
+                if !self.header.turn_based {
+                    return Err(ProtocolError::new("it is a view's delta in a real-time game"));
+                }
+                Ok(Block::Track(tick, self.views.unpack(rest)?))
+            }
+            kind::FRAMES => {
+                let span = Span::read(tick, &self.header.schema, &mut BitReader::new(rest))?;
+                if !self.header.turn_based && tick.since(span.after) > MAX_SPAN_TICKS {
+                    return Err(ProtocolError::new(format!("it spans more than {MAX_SPAN_TICKS} ticks")));
+                }
+                Ok(Block::Frames(span))
+            }
+            unknown => Err(ProtocolError::new(format!("it is of the unknown type {unknown}"))),
+        }
     }
 }

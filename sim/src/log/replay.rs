@@ -58,7 +58,7 @@ impl Replay {
                 let replayed = self.world().and_then(World::result);
                 if replayed == Some(recorded) { Ok(()) } else { Err(ReplayError::Result) }
             }
-            Block::End(_) | Block::Track(..) => Ok(()),
+            Block::End(_) | Block::Track(..) | Block::ViewDelta(..) => Ok(()),
         }
     }
 

@@ -29,6 +29,7 @@ impl Writer {
         match block {
             Block::Keyframe(tick, keyframe) => write_block(kind::KEYFRAME, &[&encode(tick), keyframe], out),
             Block::Track(tick, snapshot) => write_block(kind::TRACK, &[&encode(tick), snapshot], out),
+            Block::ViewDelta(tick, delta) => write_block(kind::VIEW_DELTA, &[&encode(tick), delta], out),
             Block::End(ending) => write_block(kind::END, &[&encode(ending)], out),
             Block::Frames(span) if self.turn_based || span.through.since(span.after) <= MAX_SPAN_TICKS => {
                 self.span(span, out)

@@ -7,6 +7,8 @@ use tickwire_sim::log::FileError;
 pub(crate) const MAX_MOMENTS: usize = 1 << 20;
 /// The most bytes in a track block. A snapshot of the most entities that a game may have is smaller.
 pub(crate) const MAX_BLOCK: usize = 2 << 20;
+/// The most bytes in a whole track. Views take far more room in memory than their deltas do in a file.
+pub(crate) const MAX_TRACK: usize = 256 << 20;
 
 /// Why a match file cannot be played.
 #[derive(Debug, thiserror::Error)]
@@ -45,4 +47,7 @@ pub enum TrackError {
     /// In a real-time game, it is not a snapshot.
     #[error("{0}")]
     Snapshot(ProtocolError),
+    /// With it the track would take too much memory.
+    #[error("the track unpacks to more than 256 MiB; read it with `tickwire replay export`")]
+    TooLong,
 }

@@ -230,6 +230,19 @@ mod tests {
     }
 
     #[test]
+    fn a_turn_based_file_shows_the_same_views_in_both_format_versions() {
+        let views = |file: &[u8]| {
+            let recording = RecordedMatch::open(file).unwrap();
+            let mut views: Vec<_> = (1..=recording.track.len()).map(|at| parse(recording.view(at))).collect();
+            views.dedup();
+            views
+        };
+        let whole = views(include_bytes!("../../../cli/tests/fixtures/v1-go.twm"));
+        assert!(whole.len() > 30);
+        assert_eq!(views(include_bytes!("../../../cli/tests/fixtures/v2-go.twm")), whole);
+    }
+
+    #[test]
     fn a_later_part_of_a_turn_based_match_has_its_views_and_all_its_players() {
         let rules = GameType::of::<tickwire_board::TicTacToe>().configure_json("").unwrap();
         let join = |seat, name: &str, member| {

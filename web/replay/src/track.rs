@@ -5,7 +5,7 @@ use std::ops::Range;
 use tickwire_proto::snapshot::Replica;
 use tickwire_proto::{BitReader, Entities, Entity, Schema, Tick};
 
-use crate::error::{MAX_BLOCK, TrackError};
+use crate::error::{MAX_BLOCK, MAX_TRACK, TrackError};
 
 struct TrackBlock {
     tick: Tick,
@@ -29,6 +29,9 @@ impl TrackBlocks {
             return Err(TrackError::TooLarge(block.len()));
         }
         let start = self.bytes.len();
+        if start + block.len() > MAX_TRACK {
+            return Err(TrackError::TooLong);
+        }
         self.bytes.extend_from_slice(block);
         self.blocks.push(TrackBlock { tick, place: start..self.bytes.len() });
         Ok(())

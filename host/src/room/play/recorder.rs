@@ -4,16 +4,18 @@ use tickwire_proto::Tick;
 use tickwire_proto::frame::Span;
 use tickwire_proto::snapshot::Table;
 use tickwire_sim::World;
-use tickwire_sim::log::{Block, Ending, Header, TrackRecorder, Writer};
+use tickwire_sim::log::{Block, Ending, Header, TrackRecorder, ViewRecorder, Writer};
 
 use crate::backend::MatchReport;
 use crate::effect::Effects;
 use crate::record::{MatchId, Record, ResultRecord};
 use crate::settings::{RecordingConfig, Seconds};
 
-/// A turn-based file has a keyframe after this many steps.
-const TURNS_PER_KEYFRAME: u64 = 256;
-const TURNS_PER_PART: u64 = 100 * TURNS_PER_KEYFRAME;
+/// A turn-based file has at least this many steps between two keyframes.
+const MIN_TURNS_PER_KEYFRAME: u64 = 256;
+/// A turn-based state often grows with its moves. So the larger a keyframe is, the longer the next one waits.
+const KEYFRAME_BYTES_PER_TURN: u64 = 4;
+const TURNS_PER_PART: u64 = 25_600;
 /// Frames leave for the file about this often a second.
 const FLUSHES_PER_SECOND: u16 = 10;
 
@@ -22,8 +24,8 @@ pub(super) fn ticks_in(world: &World, time: Seconds) -> u64 {
     world.rules().schema().tick_rate().ticks_in(time.0).max(1)
 }
 
-fn public_view(world: &World) -> Block {
-    Block::Track(world.tick(), world.view(None).to_string().into_bytes())
+fn public_view(world: &World) -> String {
+    world.view(None).to_string()
 }
 
 pub(in crate::room) struct Recorder {
@@ -33,19 +35,25 @@ pub(in crate::room) struct Recorder {
     written_through: Tick,
     track: TrackRecorder,
     next_track: Tick,
+    views: ViewRecorder,
     /// Steps since the part began.
     steps: u64,
+    steps_since_keyframe: u64,
+    last_keyframe_len: u64,
 }
 
 impl Recorder {
     /// Begins a file with blocks that lead to `world`.
     pub fn begin(effects: &mut Effects, header: Header, blocks: Vec<Block>, world: &World) -> Self {
-        let recorder = Self {
+        let mut recorder = Self {
             header,
             written_through: world.tick(),
             track: TrackRecorder::default(),
             next_track: Tick(0),
+            views: ViewRecorder::default(),
             steps: 0,
+            steps_since_keyframe: 0,
+            last_keyframe_len: 0,
         };
         effects.record(Record::Begin(recorder.id(), Box::new(recorder.header.clone())));
         for block in blocks {
@@ -62,7 +70,11 @@ impl Recorder {
         Header { part: self.header.part + 1, ..self.header.clone() }
     }
 
-    fn write(&self, effects: &mut Effects, block: Block) {
+    fn write(&mut self, effects: &mut Effects, block: Block) {
+        if let Block::Keyframe(_, keyframe) = &block {
+            self.steps_since_keyframe = 0;
+            self.last_keyframe_len = keyframe.len() as u64;
+        }
         effects.record(Record::Block(self.id(), block));
     }
 
@@ -102,6 +114,7 @@ impl Recorder {
         frames: &Span,
     ) {
         self.steps += 1;
+        self.steps_since_keyframe += 1;
         let has_checksum = frames.checksums.last().is_some_and(|(tick, _)| *tick == world.tick());
         let has_frames = frames.frames.last().is_some_and(|frame| frame.tick > self.written_through);
         let flush_ticks = u64::from(self.header.schema.tick_rate().0 / FLUSHES_PER_SECOND);
@@ -111,15 +124,17 @@ impl Recorder {
         let mut keyframe_steps = ticks_in(world, config.keyframe_seconds);
         let mut part_steps = ticks_in(world, config.part_seconds);
         if self.header.turn_based {
-            keyframe_steps = TURNS_PER_KEYFRAME;
+            keyframe_steps = MIN_TURNS_PER_KEYFRAME.max(self.last_keyframe_len / KEYFRAME_BYTES_PER_TURN);
             part_steps = TURNS_PER_PART;
-            self.write(effects, public_view(world));
+            if let Some(block) = self.views.block(world.tick(), &public_view(world)) {
+                self.write(effects, block);
+            }
         }
         if self.steps >= part_steps && world.result().is_none() {
             self.flush(effects, frames);
             self.write(effects, Block::End(Ending::Continued));
             *self = Self::begin(effects, self.next_header(), vec![Block::keyframe(world)], world);
-        } else if self.steps.is_multiple_of(keyframe_steps) {
+        } else if self.steps_since_keyframe >= keyframe_steps {
             self.flush(effects, frames);
             self.write(effects, Block::keyframe(world));
         }
@@ -158,7 +173,7 @@ impl Recorder {
         let writer = Writer::begin(&header, &mut file);
         writer.block(&Block::keyframe(world), &mut file);
         if header.turn_based {
-            writer.block(&public_view(world), &mut file);
+            writer.block(&Block::Track(world.tick(), public_view(world).into_bytes()), &mut file);
         }
         if let Some(result) = world.result() {
             writer.block(&Block::End(Ending::Result(result.clone())), &mut file);
