@@ -23,7 +23,7 @@ const RECONNECT_TIMEOUT: Duration = Duration::from_secs(45);
 const MAX_READY: usize = 4096;
 
 /// What becomes of a client after a visit.
-#[derive(PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Next {
     Stay,
     Leave,

@@ -1,5 +1,6 @@
 //! Rooms full of synthetic players, who keep playing whatever is done to their servers.
 
+mod chatter;
 mod mover;
 mod player;
 

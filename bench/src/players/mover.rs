@@ -96,6 +96,11 @@ impl Mover {
         self.open.is_some()
     }
 
+    /// When it sent the move that has no answer yet.
+    pub fn unanswered_since(&self) -> Option<Timestamp> {
+        self.open.as_ref().filter(|open| open.made.is_some()).map(|open| open.at)
+    }
+
     pub fn act(&mut self, now: Timestamp, client: &mut Client) -> Result<()> {
         let View { legal, moves, result } = &self.view;
         let is_ready = self.open.is_none() && now >= self.due && moves.len() == self.known.len();

@@ -8,6 +8,7 @@ use tickwire_drones::Drones;
 use tickwire_fruit::FruitMerge;
 use tickwire_sim::{Code, Seat, Tick, Timestamp};
 
+use super::chatter::Chatter;
 use super::mover::Mover;
 use crate::fleet::Next;
 
@@ -16,6 +17,8 @@ pub enum Kind {
     Drones,
     Fruit,
     Gomoku,
+    /// The real-time test game with this name, which takes no input.
+    Test(&'static str),
 }
 
 impl Kind {
@@ -26,6 +29,7 @@ impl Kind {
             Self::Drones => "drones",
             Self::Fruit => "fruit",
             Self::Gomoku => "gomoku",
+            Self::Test(name) => name,
         }
     }
 }
@@ -45,6 +49,11 @@ pub struct Break {
 pub struct Spell {
     /// Snapshots, frames or views.
     pub updates: u32,
+    /// As the client counts them. Its events, and so `updates`, merge snapshots that came together.
+    pub snapshots: u64,
+    /// The first and the last snapshot: when it came, and its tick.
+    pub first_state: Option<(Timestamp, Tick)>,
+    pub last_state: Option<(Timestamp, Tick)>,
     pub longest_gap: Duration,
     pub reconnects: usize,
     /// When the first update came after the latest reconnect.
@@ -64,6 +73,9 @@ pub struct Player {
     /// Refusals of its moves for another reason than that it should try again.
     pub refused_moves: usize,
     pub desyncs: usize,
+    pub chatter: Chatter,
+    /// The client's count of updates at the last visit.
+    counted_updates: u64,
     seat: Option<Seat>,
     mover: Option<Mover>,
     last_seen: Option<Tick>,
@@ -76,13 +88,14 @@ pub struct Player {
 impl Player {
     pub(super) fn new(kind: Kind, room: &str, seats: usize, number: u64) -> (Client, Self) {
         let mut join = Join::new(kind.name(), &format!("player-{number}")).in_room(room);
-        if kind != Kind::Gomoku {
+        if matches!(kind, Kind::Drones | Kind::Fruit) {
             join.options = format!(r#"{{"seats":{seats}}}"#);
         }
         let client = match kind {
             Kind::Drones => Client::new(join).with_game::<Drones>().headless().autoplay(number.into()),
             Kind::Fruit => Client::new(join).with_game::<FruitMerge>().headless().autoplay(number.into()),
             Kind::Gomoku => Client::new(join),
+            Kind::Test(_) => Client::new(join).headless(),
         };
         let player = Self {
             kind,
@@ -92,6 +105,8 @@ impl Player {
             confirmed_moves: 0,
             refused_moves: 0,
             desyncs: 0,
+            chatter: Chatter::default(),
+            counted_updates: 0,
             seat: None,
             mover: (kind == Kind::Gomoku).then(|| Mover::new(number)),
             last_seen: None,
@@ -108,6 +123,11 @@ impl Player {
 
     pub fn awaits_answer(&self) -> bool {
         self.mover.as_ref().is_some_and(Mover::is_waiting)
+    }
+
+    /// When it sent the move that has no answer yet.
+    pub fn unanswered_since(&self) -> Option<Timestamp> {
+        self.mover.as_ref()?.unanswered_since()
     }
 
     pub fn is_playing(&self) -> bool {
@@ -138,6 +158,8 @@ impl Player {
     }
 
     pub(super) fn visit(now: Timestamp, client: &mut Client, player: &mut Self) -> Result<Next> {
+        let updates = client.stats().updates;
+        player.spell.snapshots += updates - std::mem::replace(&mut player.counted_updates, updates);
         let events: Vec<_> = std::iter::from_fn(|| client.poll_event()).collect();
         // The client keeps only its newest `Start`, so views under an earlier one cannot be placed.
         let mut starts = events.iter().filter(|event| **event == Event::Started).count();
@@ -154,6 +176,7 @@ impl Player {
             }
         }
         player.mover.as_mut().map_or(Ok(()), |mover| mover.act(now, client))?;
+        player.chatter.act(now, client);
         Ok(Next::Stay)
     }
 
@@ -165,6 +188,8 @@ impl Player {
             }
             (Event::State(tick), _) => {
                 self.last_seen = self.last_seen.max(Some(tick));
+                self.spell.first_state.get_or_insert((now, tick));
+                self.spell.last_state = Some((now, tick));
                 self.update(now);
             }
             (Event::View(_, json), Some(mover)) => {
@@ -177,6 +202,9 @@ impl Player {
                     self.confirmed_moves += 1;
                 }
             }
+            (Event::Chat { seat: Some(seat), .. }, _) if Some(seat) != self.seat => self.chatter.heard += 1,
+            // It shows as a line that nobody heard.
+            (Event::Refused(Some(number), _), _) if self.chatter.said.contains(&number) => {}
             (Event::Refused(Some(number), reason), Some(mover)) => {
                 mover.refused(now, number);
                 if reason.code == Code::TRY_AGAIN {
