@@ -8,6 +8,7 @@ mod cpu;
 mod crowd;
 mod fleet;
 mod idle;
+mod isolation;
 mod loadtest;
 mod lossy;
 mod memory;
@@ -51,6 +52,11 @@ const CASES: &[(&str, Case)] = &[
     ("abuse", abuse::run),
     ("rush", rush::run),
     ("thinkers", thinkers::run),
+    ("neighbours", isolation::neighbours),
+    ("overload", isolation::overload),
+    ("slow", isolation::slow),
+    ("hang", isolation::hang),
+    ("squeeze", isolation::squeeze),
     ("churn", churn::run),
     ("crash", survival::crash),
     ("failover", survival::failover),
@@ -84,6 +90,9 @@ struct Settings {
     /// Multiplies the rooms, clients, joins and faults of the cases from idle to shards
     #[arg(long, default_value = "1", value_parser = scale)]
     scale: f64,
+    /// The one neighbour to run in the neighbours case [default: all]
+    #[arg(long, value_name = "NAME", value_parser = PossibleValuesParser::new(isolation::neighbour_names()))]
+    only: Option<String>,
     /// Be the baseline's child process
     #[arg(long, hide = true)]
     baseline_server: bool,
@@ -114,6 +123,9 @@ fn outcome<T>(thread: ScopedJoinHandle<'_, T>) -> T {
 }
 
 fn main() -> ExitCode {
+    if std::env::var_os(server::TEST_GAMES_VARIABLE).is_some() {
+        return tickwire::run(isolation::games());
+    }
     match run(&Settings::parse()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
