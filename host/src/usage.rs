@@ -166,7 +166,9 @@ impl BytesWritten {
                 Effect::Record(Record::Block(_, Block::Keyframe(_, state))) => {
                     written.all += state.len() as u64
                 }
-                Effect::Record(Record::Block(_, Block::Track(_, track))) => written.add_charged(track.len()),
+                Effect::Record(Record::Block(_, Block::Track(_, track) | Block::ViewDelta(_, track))) => {
+                    written.add_charged(track.len())
+                }
                 Effect::Record(Record::Block(_, Block::Frames(span))) => {
                     written.add_charged(span_bytes(span))
                 }
