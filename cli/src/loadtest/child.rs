@@ -6,7 +6,7 @@ use std::process::{Child, Command, Stdio};
 use anyhow::{Result, anyhow};
 use tempfile::TempDir;
 
-/// This program as `serve`, with default settings, on free loopback ports. It ends when dropped, and
+/// This program as `serve`, on free loopback ports. It ends when dropped, and
 /// by itself if this process is killed.
 pub struct ChildServer {
     pub address: String,
@@ -15,6 +15,9 @@ pub struct ChildServer {
     _data: TempDir,
 }
 
+/// A load test is to find out what a core carries, so its server refuses nobody for want of CPU.
+const CONFIG: &str = "[limits]\ncpu_percent = 100000\n";
+
 impl ChildServer {
     pub fn start() -> Result<Self> {
         Self::spawn().map_err(|error| anyhow!("cannot start a server: {error}"))
@@ -22,9 +25,12 @@ impl ChildServer {
 
     fn spawn() -> io::Result<Self> {
         let data = tempfile::Builder::new().prefix("tickwire-loadtest-").tempdir()?;
+        let config = data.path().join("tickwire.toml");
+        std::fs::write(&config, CONFIG)?;
         let mut command = Command::new(std::env::current_exe()?);
         command.args(["serve", "--listen", "127.0.0.1:0", "--admin", "127.0.0.1:0", "--log-level", "warn"]);
         command.arg("--exit-with-stdin").arg("--data").arg(data.path());
+        command.arg("--config").arg(config);
         for (name, _) in std::env::vars_os() {
             if name.as_encoded_bytes().starts_with(b"TICKWIRE_") {
                 command.env_remove(name);
