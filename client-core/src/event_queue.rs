@@ -1,6 +1,6 @@
 //! The events, samples and counters that wait for the game to read them.
 //!
-//! In `inputs` sync a game's event is first told as predicted, and later confirmed or cancelled, once. A
+//! Where a client steps the game, its event is first told as predicted, and later confirmed or cancelled, once. A
 //! rollback steps the same ticks again and so makes the same events again. To tell none twice, the queue
 //! remembers the open predictions, and matches each event against them by its JSON and its tick.
 
@@ -15,6 +15,7 @@ use crate::stats::{Sample, Stats};
 /// Beyond these the oldest are dropped, so that a game that never polls does not run out of memory.
 const MAX_EVENTS: usize = 1 << 14;
 const MAX_SAMPLES: usize = 256;
+const MAX_CONFIRMED_AHEAD: usize = 256;
 
 /// An event that was told as predicted, and is neither confirmed nor cancelled yet.
 struct OpenPrediction {
@@ -23,12 +24,21 @@ struct OpenPrediction {
     is_in_doubt: bool,
 }
 
+struct ConfirmedEvent {
+    tick: Tick,
+    json: Arc<str>,
+    /// Whether the running prediction has made it.
+    is_replayed: bool,
+}
+
 #[derive(Default)]
 pub(crate) struct EventQueue {
     pub stats: Stats,
     events: VecDeque<Event>,
     samples: VecDeque<Sample>,
     predictions: Vec<OpenPrediction>,
+    /// In `snapshots` sync, the confirmed events that a replay may make again.
+    confirmed_ahead: Vec<ConfirmedEvent>,
     /// An equal event at most this many ticks from a predicted one is that one, moved by a rollback.
     tolerance: u64,
     last_id: u64,
@@ -102,6 +112,48 @@ impl EventQueue {
         for prediction in &mut self.predictions {
             prediction.is_in_doubt = true;
         }
+    }
+
+    /// In `snapshots` sync, the server's word on an event can come before the set that has it. This keeps the word,
+    /// so that a replay from an older set does not tell the event again.
+    pub fn confirm_ahead_of_set(&mut self, tick: Tick, json: Arc<str>) {
+        let was_predicted = self.find_prediction(tick, &json, |_| true).is_some();
+        if self.confirmed_ahead.len() == MAX_CONFIRMED_AHEAD {
+            self.confirmed_ahead.remove(0);
+        }
+        self.confirmed_ahead.push(ConfirmedEvent { tick, json: json.clone(), is_replayed: was_predicted });
+        self.confirm(tick, json);
+    }
+
+    /// [`Self::predict`] in `snapshots` sync.
+    pub fn predict_unless_confirmed(&mut self, tick: Tick, json: Arc<str>) {
+        let is_this = |event: &&mut ConfirmedEvent| {
+            !event.is_replayed && event.json == json && event.tick.0.abs_diff(tick.0) <= self.tolerance
+        };
+        match self.confirmed_ahead.iter_mut().find(is_this) {
+            Some(event) => event.is_replayed = true,
+            None => self.predict(tick, json),
+        }
+    }
+
+    /// A replay is about to begin after `tick`. Earlier predictions wait for the server's word.
+    pub fn doubt_predictions_after(&mut self, tick: Tick) {
+        for prediction in &mut self.predictions {
+            prediction.is_in_doubt = prediction.event.tick > tick;
+        }
+        self.confirmed_ahead.retain(|event| event.tick > tick);
+        for event in &mut self.confirmed_ahead {
+            event.is_replayed = false;
+        }
+    }
+
+    /// A set of `tick` has come. Cancels the predictions whose confirmation would be here by now, even after a loss.
+    pub fn cancel_unconfirmed(&mut self, tick: Tick) {
+        self.confirmed_ahead.retain(|event| event.tick > tick);
+        for prediction in &mut self.predictions {
+            prediction.is_in_doubt = prediction.event.tick + self.tolerance < tick;
+        }
+        self.cancel_doubted();
     }
 
     /// Cancels the predictions that are still in doubt.

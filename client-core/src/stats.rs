@@ -18,7 +18,7 @@ pub struct Stats {
     pub updates: u64,
     /// Packets and messages that could not be read.
     pub decode_errors: u64,
-    /// Times that a confirmed frame differed from the guess.
+    /// Times that a confirmed frame or a predicted set differed from the guess.
     pub rollbacks: u64,
     /// Checksums compared with the server's.
     pub checksums: u64,
@@ -39,8 +39,10 @@ pub enum Sample {
     /// The time from a change of input to the first update that includes it; in a turn-based game, from
     /// a command to its answer.
     InputLatency(Duration),
-    /// How far a snapshot moved the predicted entity that it moved most.
+    /// How far a snapshot moved the player's own entity that it moved most.
     Correction(f32),
+    /// The same for the others' bodies that are drawn ahead with the player's own.
+    NearCorrection(f32),
     /// A rollback, with the number of ticks simulated again.
     Rollback(u64),
     /// A snapshot after which the client has all that the server meant it to have at this tick.

@@ -116,6 +116,7 @@ fn handle_message(
         (ClientMessage::Physics(fingerprint), PeerState::Greeted) => {
             runner.peers[id].physics = Some(fingerprint)
         }
+        (ClientMessage::Predicts, PeerState::Greeted) => runner.peers[id].wants_sets = true,
         (ClientMessage::Join(join), PeerState::Greeted) => {
             runner.peers[id].state = PeerState::Asked;
             lobby.join(runner, id, join)?;

@@ -53,6 +53,11 @@ impl Entity {
         &self.kind
     }
 
+    /// The place of its kind among the schema's.
+    pub fn kind_index(&self) -> usize {
+        self.kind_index
+    }
+
     /// The seat that owns the entity.
     pub fn owner(&self) -> Option<Seat> {
         self.owner
@@ -133,6 +138,20 @@ impl Entity {
                 *value = wrap_angle(*value);
             }
         }
+    }
+
+    /// Whether it is in one of the viewer's circles of interest, or is of interest everywhere.
+    pub fn is_of_interest_to(&self, viewer: &Viewer) -> bool {
+        let has_position = ["x", "y"].iter().all(|axis| matches!(self.get(axis), Value::Number(_)));
+        if self.kind.always || viewer.foci.is_empty() || !has_position {
+            return true;
+        }
+        let [x, y] = self.position();
+        viewer.foci.iter().any(|focus| {
+            let dx = x - focus.centre[0];
+            let dy = y - focus.centre[1];
+            dx * dx + dy * dy <= focus.radius * focus.radius
+        })
     }
 
     /// Replaces each field that `viewer` may not receive with [`Value::Hidden`], and says whether any is left.

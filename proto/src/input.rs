@@ -30,6 +30,17 @@ impl Held {
     /// The resolution of [`Held::view_delay`].
     pub const PARTS_PER_TICK: u16 = 16;
 
+    /// In a game with predicted sets, the lowest bit of [`Held::view_delay`] says whether the player's client draws
+    /// the bodies near it at its own time. The server sets it.
+    pub fn with_near_bodies_ahead(self, is_ahead: bool) -> Self {
+        Self { view_delay: self.view_delay & !1 | u16::from(is_ahead), ..self }
+    }
+
+    /// See [`Self::with_near_bodies_ahead`].
+    pub fn has_near_bodies_ahead(self) -> bool {
+        self.view_delay & 1 == 1
+    }
+
     /// Writes the parts that differ from `previous`.
     pub(crate) fn write(self, previous: Option<Self>, schema: &InputSchema, writer: &mut BitWriter) {
         let input_changed = previous.is_none_or(|previous| previous.input != self.input);

@@ -16,7 +16,7 @@ const MAX_GROUPS: usize = 8;
 const MAX_KINDS: usize = 256;
 const MAX_FIELDS: usize = 128;
 /// An entity with its ids and ages, and the packet's header, must fit one datagram.
-const MAX_ENTITY_BYTES: usize = 900;
+pub(crate) const MAX_ENTITY_BYTES: usize = 900;
 /// An entity's JSON has these keys beside its fields.
 const RESERVED_NAMES: [&str; 3] = ["id", "kind", "seat"];
 
@@ -58,6 +58,8 @@ pub(crate) struct Layout {
     pub kinds: Vec<KindLayout>,
     pub tags: Vec<Tag>,
     pub tag_bits: u32,
+    /// The most bytes that one entity's values take.
+    pub max_entity_bytes: usize,
     seats: u16,
 }
 
@@ -81,7 +83,8 @@ impl Layout {
             }
         }
         let tag_bits = bits_for(tags.len() as u64 - 1);
-        Ok(Self { kinds: layouts, tags, tag_bits, seats })
+        let max_entity_bytes = layouts.iter().map(|kind| max_bytes(&kind.groups)).max().unwrap_or(0);
+        Ok(Self { kinds: layouts, tags, tag_bits, max_entity_bytes, seats })
     }
 
     fn seat_bits(&self) -> u32 {
@@ -114,8 +117,7 @@ fn lay_out_kind(kind: &Kind, spawn_tag: u64, tick_rate: TickRate) -> Result<Kind
         }
     }
     let groups = lay_out_groups(kind, tick_rate)?;
-    let bits: usize = groups.iter().flat_map(|group| &group.fields).map(FieldLayout::max_bits).sum();
-    let bytes = bits / 8;
+    let bytes = max_bytes(&groups);
     if bytes > MAX_ENTITY_BYTES {
         return Err(SchemaError::new(format!(
             "it can take {bytes} bytes, above the limit of {MAX_ENTITY_BYTES}; split it"
@@ -123,6 +125,10 @@ fn lay_out_kind(kind: &Kind, spawn_tag: u64, tick_rate: TickRate) -> Result<Kind
     }
     let position = position_fields(kind, &groups);
     Ok(KindLayout { spawn_tag, groups, position })
+}
+
+fn max_bytes(groups: &[GroupLayout]) -> usize {
+    groups.iter().flat_map(|group| &group.fields).map(FieldLayout::max_bits).sum::<usize>() / 8
 }
 
 /// A kind from the network or a file may have any ranges, so this checks that they cover its fields in turn.

@@ -8,6 +8,7 @@
 //! | [`message`], [`stream`] | The reliable stream: joining, commands, chat and events |
 //! | [`datagram`] | The unreliable packets: inputs, acks and clock echoes |
 //! | [`snapshot`] | Replication, for `snapshots` sync |
+//! | [`predicted`] | What a client in `snapshots` sync runs the game's own `step` on |
 //! | [`frame`] | Everything that enters a match, for `inputs` sync and for match files |
 //! | `quic` | The QUIC connection of the server and native clients, with the feature `quic` |
 //!
@@ -27,6 +28,7 @@ pub mod input;
 mod kind;
 mod layout;
 pub mod message;
+pub mod predicted;
 mod prefetch;
 #[cfg(feature = "quic")]
 pub mod quic;

@@ -186,6 +186,8 @@ pub enum ClientMessage {
     Physics(u64),
     /// The answer to [`ServerMessage::RollCall`] with this number. Since version 2.
     Present(u32),
+    /// Before a join with rules: the client wants predicted sets, if the game has them. Since version 2.
+    Predicts,
 }
 
 /// The answer to a [`Join`]; sent again when the connection gains a seat.
@@ -231,6 +233,15 @@ pub struct Start {
     pub step_interval: u16,
     /// The server's tick when this was sent. In a turn-based game the last step may be long before it.
     pub tick: Tick,
+}
+
+/// What a client builds a match's level from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LevelInfo {
+    /// The public seed. The match's own cannot be worked out from it.
+    pub seed: u64,
+    /// The hash of the server's level.
+    pub hash: u64,
 }
 
 /// One seat of the roster.
@@ -411,4 +422,6 @@ pub enum ServerMessage {
     Lineup(Vec<Contestant>),
     /// A quick match has its players, and begins once each has answered. Since version 2.
     RollCall(u32),
+    /// Just before a [`Start`] whose datagrams carry predicted sets. Since version 2.
+    Level(LevelInfo),
 }

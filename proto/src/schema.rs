@@ -6,7 +6,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use crate::input::InputSchema;
 use crate::kind::Kind;
-use crate::layout::Layout;
+use crate::layout::{Layout, MAX_ENTITY_BYTES};
 use crate::schema_error::SchemaError;
 use crate::stream::encode;
 use crate::time::TickRate;
@@ -88,6 +88,11 @@ impl Schema {
     /// What a player holds from tick to tick.
     pub fn input(&self) -> &InputSchema {
         &self.0.data.input
+    }
+
+    /// The bytes that a datagram can spare beside its header and the largest record.
+    pub fn spare_datagram_bytes(&self) -> usize {
+        MAX_ENTITY_BYTES - self.0.layout.max_entity_bytes
     }
 
     /// A hash that differs between schemas that differ in any way.

@@ -33,7 +33,8 @@ impl Viewer {
         }
     }
 
-    pub(crate) fn owns(&self, owner: Option<Seat>) -> bool {
+    /// Whether an entity with this owner is the client's own.
+    pub fn owns(&self, owner: Option<Seat>) -> bool {
         owner.is_some_and(|owner| self.seats.contains(&owner))
     }
 

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use tickwire_proto::Tick;
 use tickwire_proto::input::PackedInput;
+use tickwire_proto::{Entities, Seat, Tick};
 
 use crate::rng::{Rng, Seed};
 use crate::rules::Rules;
@@ -21,8 +21,19 @@ impl BotDriver {
         Self(BotMemory { rng, phase, input: None })
     }
 
-    /// The input, and perhaps a command as JSON, for `tick`.
+    /// The input, and perhaps a command as JSON, for `tick`. The bot is in seat 0, and sees nothing.
     pub fn play(&mut self, rules: &Rules, tick: Tick) -> (PackedInput, Option<Arc<str>>) {
-        rules.config().run_bot(rules.schema().input(), &mut self.0, tick)
+        self.play_seat(rules, tick, Seat(0), &|| Entities::new(rules.schema()))
+    }
+
+    /// The same for a bot that may `look` at what its seat sees.
+    pub fn play_seat(
+        &mut self,
+        rules: &Rules,
+        tick: Tick,
+        seat: Seat,
+        look: &dyn Fn() -> Entities,
+    ) -> (PackedInput, Option<Arc<str>>) {
+        rules.config().run_bot(rules.schema().input(), &mut self.0, tick, seat, look)
     }
 }

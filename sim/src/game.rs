@@ -1,5 +1,6 @@
 //! The trait that a game implements, and the arguments of its methods.
 
+use std::cell::LazyCell;
 use std::marker::PhantomData;
 
 use serde::Serialize;
@@ -55,10 +56,12 @@ pub trait Game: Clone + Serialize + DeserializeOwned + Send + 'static {
         None
     }
 
-    /// Lists what there is to see.
+    /// Lists what there is to see, beside the tables of a state that `setup` has [declared](Setup::with_state).
     fn publish(&self, _entities: &mut Entities) {}
 
-    /// In `snapshots` sync, moves a seat's [predicted](crate::Kind::predicted) entities on to `tick`, as
+    /// A cheaper prediction than the game's own `step`, for a game without [`Setup::with_state`].
+    ///
+    /// In `snapshots` sync, it moves a seat's [predicted](crate::Kind::predicted) entities on to `tick`, as
     /// [`Self::step`] will if nobody interferes. It may add entities, such as shots, under the ids
     /// that the server will give them. `self` is a new game of the same config and another seed: use
     /// it for the scenery. `own` also holds any [neighbours](crate::Kind::with_neighbours), with other owners.
@@ -120,6 +123,7 @@ pub struct Frame<'a, G: Game> {
     pub(crate) players: &'a [Option<Player>],
     pub(crate) seat_changes: &'a [Seat],
     pub(crate) commands: &'a [Issued<G::Command>],
+    pub(crate) is_predicting: bool,
 }
 
 impl<G: Game> Frame<'_, G> {
@@ -155,6 +159,17 @@ impl<G: Game> Frame<'_, G> {
     pub fn view_delay(&self, seat: Seat) -> f32 {
         let Some(player) = self.player(seat) else { return 0.0 };
         f32::from(player.held.view_delay) / f32::from(Held::PARTS_PER_TICK)
+    }
+
+    #[cfg(feature = "physics")]
+    pub(crate) fn draws_near_bodies_ahead(&self, seat: Seat) -> bool {
+        self.player(seat).is_some_and(|player| player.held.has_near_bodies_ahead())
+    }
+
+    /// Whether this is a client's guess, on the part of the world near its player. There the tables lack what is
+    /// far away or hidden, a `#[server]` field is not the server's, and only the players nearby have a seat.
+    pub fn is_predicting(&self) -> bool {
+        self.is_predicting
     }
 
     /// This tick's commands.
@@ -198,7 +213,7 @@ impl<G: Game> Outcome<'_, G> {
     }
 }
 
-/// One tick of a synthetic player. It sees no state, so it runs the same in a client and a server.
+/// One tick of a synthetic player. It knows only what a player would, so it runs the same in a client and a server.
 #[non_exhaustive]
 pub struct Bot<'a, G: Game> {
     /// The tick being played.
@@ -213,6 +228,17 @@ pub struct Bot<'a, G: Game> {
     pub input: G::Input,
     /// Set it to give a command.
     pub command: Option<G::Command>,
+    /// The seat that it plays.
+    pub seat: Seat,
+    pub(crate) sight: &'a LazyCell<Entities, &'a dyn Fn() -> Entities>,
+}
+
+impl<'a, G: Game> Bot<'a, G> {
+    /// The entities that a player in its seat is sent, without the fields that are hidden from that player. On a
+    /// client they are as old as the last snapshot. A tick on which it does not look costs nothing.
+    pub fn sees(&self) -> &'a Entities {
+        self.sight
+    }
 }
 
 /// A game's state as an earlier version of its rules saved it.

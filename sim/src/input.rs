@@ -6,6 +6,7 @@ use tickwire_proto::input::{InputSchema, PackedInput};
 use tickwire_proto::{Field, SchemaError, Value};
 
 use crate::panic::call_game;
+use crate::values::IntegerValue;
 
 /// What a player holds from tick to tick. The default value is a player who touches nothing.
 ///
@@ -25,6 +26,11 @@ use crate::panic::call_game;
 pub trait Input: Clone + Default + Send + 'static {
     /// Names each field, always in the same order. Together they may take 64 bits.
     fn fields(&mut self, fields: &mut Fields<'_>);
+
+    /// What the clients that predict this player are told of the input. By default that is all of it.
+    fn public(&self) -> Self {
+        self.clone()
+    }
 }
 
 impl Input for () {
@@ -75,6 +81,14 @@ impl Fields<'_> {
     /// A whole number.
     pub fn integer(&mut self, name: &str, value: &mut i64, range: RangeInclusive<i64>) {
         if let Some(Value::Integer(integer)) = self.visit(|| Field::integer(name, range), (*value).into()) {
+            *value = integer;
+        }
+    }
+
+    /// The same for a narrower type.
+    pub fn whole_number<T: IntegerValue>(&mut self, name: &str, value: &mut T, range: RangeInclusive<T>) {
+        let visited = self.visit(|| Field::integer(name, T::widen(range)), value.to_value());
+        if let Some(integer) = visited.as_ref().and_then(T::from_value) {
             *value = integer;
         }
     }

@@ -92,17 +92,24 @@ pub mod log;
 pub mod maths;
 mod options;
 mod panic;
+mod partial;
 mod path;
 #[cfg(feature = "physics")]
 mod physics;
 mod player;
+mod prediction;
 pub mod prelude;
+mod replication;
 mod report;
 mod rng;
 mod rules;
 mod save;
 mod setup;
 mod state;
+#[cfg(feature = "physics")]
+pub mod typed;
+mod values;
+mod view;
 mod walk;
 mod world;
 
@@ -117,9 +124,11 @@ pub use input::{Fields, Input, pack_input};
 pub use keyframe::{KeyframeError, state_size};
 pub use options::{check_options, nearest_key};
 pub use panic::{Panic, call_game, catch_panic};
+pub use partial::{MemberReader, MemberWriter, PartialWorld, SetKey, SetReader, SetWriter};
 #[cfg(feature = "physics")]
-pub use physics::Physics;
+pub use physics::{Hit, Physics, Reach, Rewound};
 pub use player::Player;
+pub use prediction::{Level, predicted_set};
 #[cfg(feature = "physics")]
 pub use rapier2d;
 pub use report::StepReport;
@@ -128,10 +137,24 @@ pub use rules::{GameType, Rules};
 pub use setup::Setup;
 pub use tickwire_proto::input::{Held, InputSchema, PackedInput};
 pub use tickwire_proto::message::{MatchResult, SyncMode};
+pub use tickwire_proto::predicted::PredictedSet;
 pub use tickwire_proto::snapshot::{Focus, Viewer};
 pub use tickwire_proto::{
     Audience, Code, Entities, Entity, EntityId, Field, FieldGroup, FieldType, Grid, Kind, OutOfRange,
     ProtocolError, Reason, Schema, SchemaError, Seat, Skill, Team, Tick, TickRate, Timestamp, Value,
     Visibility,
 };
+#[cfg(feature = "physics")]
+pub use typed::{Body, Global, Row, Table};
+pub use values::{IntegerValue, NumberValue, PlainValue, TextValue};
+pub use view::{TypedEntities, Viewed};
 pub use world::World;
+
+#[doc = include_str!("derives/input.md")]
+pub use tickwire_derive::Input;
+#[cfg(feature = "physics")]
+#[doc = include_str!("derives/replicate.md")]
+pub use tickwire_derive::Replicate;
+#[cfg(feature = "physics")]
+#[doc = include_str!("derives/state.md")]
+pub use tickwire_derive::State;

@@ -10,6 +10,37 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Seed(pub [u8; 32]);
 
+/// Fills all but the first eight bytes of a seed that is known only by its level.
+const LEVEL_ONLY: &[u8; 24] = b"only the level is known.";
+
+impl Seed {
+    /// The public seed, from which to build the level. Clients that predict are told it, and cannot work out
+    /// this seed from it.
+    pub fn level(self) -> Self {
+        self.level_number().into()
+    }
+
+    /// [`Self::level`] as it is sent.
+    pub fn level_number(self) -> u64 {
+        if let Some((number, rest)) = self.0.split_first_chunk()
+            && rest == LEVEL_ONLY
+        {
+            return u64::from_le_bytes(*number);
+        }
+        let mut generator = ChaCha12Rng::from_seed(self.0);
+        // The game's own generators are on stream 0.
+        generator.set_stream(1);
+        generator.next_u64()
+    }
+
+    /// What a client has in the place of a match's seed: one with the same [level](Self::level).
+    pub fn with_level(number: u64) -> Self {
+        let mut seed = Self::from(number);
+        seed.0[8..].copy_from_slice(LEVEL_ONLY);
+        seed
+    }
+}
+
 /// A seed for tests and tools, where nobody gains by guessing it.
 impl From<u64> for Seed {
     fn from(number: u64) -> Self {

@@ -12,6 +12,7 @@ use crate::game::Game;
 use crate::input::describe_input;
 use crate::options::nearest_key;
 use crate::panic::call_game;
+use crate::replication::{AnyPartialWorld, Replication};
 use crate::setup::{Secrets, Setup};
 use crate::state::{AnyConfig, TypedConfig};
 
@@ -248,6 +249,35 @@ impl Rules {
         None
     }
 
+    /// Whether the game has declared [`Setup::with_state`].
+    pub fn has_state(&self) -> bool {
+        self.replication().state.is_some()
+    }
+
+    /// Whether clients in `snapshots` sync predict it with its own `step`.
+    pub fn is_predicted(&self) -> bool {
+        self.predicted_state().is_some()
+    }
+
+    /// What one client's predicted sets may take.
+    pub fn prediction_bytes_per_second(&self) -> u32 {
+        self.0.setup.set_bytes_per_second
+    }
+
+    /// Whether the game has declared [`Setup::visible_by`].
+    pub fn hides_entities(&self) -> bool {
+        self.replication().sees.is_some()
+    }
+
+    pub(crate) fn replication(&self) -> &Replication {
+        &self.0.setup.replication
+    }
+
+    pub(crate) fn predicted_state(&self) -> Option<&Arc<dyn AnyPartialWorld>> {
+        let is_wanted = self.prediction_bytes_per_second() > 0 && !self.is_turn_based();
+        if is_wanted { self.replication().state.as_ref() } else { None }
+    }
+
     /// Snapshots a second: at least one, and at most one on each tick.
     pub fn snapshot_rate(&self) -> u16 {
         self.0.setup.snapshot_rate.clamp(1, self.0.setup.tick_rate.0)
@@ -264,7 +294,7 @@ impl Rules {
         let refuse = |why: &str| {
             Err(Code::BAD_REQUEST.because(format!("{} cannot use inputs sync: {why}", self.game().name)))
         };
-        if secrets == Secrets::InState || self.is_turn_based() {
+        if secrets == Secrets::InState || self.hides_entities() || self.is_turn_based() {
             return refuse("it would show every client the whole state");
         }
         if let Some(field) = self.secret_field() {

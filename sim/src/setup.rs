@@ -1,7 +1,15 @@
 //! The description that a game gives of a room: its seats, its pace and its entities.
 
+use std::any::Any;
+
 use tickwire_proto::message::SyncMode;
-use tickwire_proto::{Kind, TickRate};
+use tickwire_proto::{EntityId, Kind, Seat, TickRate};
+
+use crate::partial::PartialWorld;
+use crate::replication::Replication;
+
+/// A set of a dozen moving bodies fits in this 30 times a second.
+const DEFAULT_SET_BYTES_PER_SECOND: u32 = 5000;
 
 /// The shape of a room: its seats, its pace and its entities.
 #[derive(Clone, Debug)]
@@ -17,6 +25,9 @@ pub struct Setup {
     pub(crate) has_computer: bool,
     pub(crate) sides: Option<Sides>,
     pub(crate) unfairness: Vec<String>,
+    pub(crate) replication: Replication,
+    /// 0 if clients are sent no sets.
+    pub(crate) set_bytes_per_second: u32,
 }
 
 /// What players must not learn.
@@ -52,6 +63,8 @@ impl Setup {
             has_computer: false,
             sides: None,
             unfairness: Vec::new(),
+            replication: Replication::default(),
+            set_bytes_per_second: DEFAULT_SET_BYTES_PER_SECOND,
         }
     }
 
@@ -59,6 +72,29 @@ impl Setup {
     /// [view](crate::Game::view). Its ticks are milliseconds.
     pub fn turn_based(seats: u16) -> Self {
         Self { sync: None, tick_rate: TickRate(1000), players_to_start: seats, ..Self::real_time(seats, []) }
+    }
+
+    /// Adds the kinds of the state's tables, publishes them, and lets clients in `snapshots` sync predict with the
+    /// game's own `step`. `G` is the game, which derives [`State`](macro@crate::State).
+    pub fn with_state<G: PartialWorld>(mut self, config: &G::Config) -> Self {
+        self.kinds.extend(G::kinds(config));
+        self.replication.set_state::<G>();
+        self
+    }
+
+    /// Limits what one client's predicted sets may take, 5,000 by default. Larger sets are sent less often. With 0
+    /// none are, and clients use [`Game::predict`](crate::Game::predict), which is cheaper.
+    pub fn prediction_bytes_per_second(mut self, bytes: u32) -> Self {
+        self.set_bytes_per_second = bytes;
+        self
+    }
+
+    /// Hides entities by a rule of the game: `sees(game, viewer, entity)`, where a `viewer` of `None` is a
+    /// spectator. A client is told nothing of an entity that none of its seats sees, unless it owns that.
+    /// This rules out `inputs` sync.
+    pub fn visible_by<G: Any>(mut self, sees: fn(&G, Option<Seat>, EntityId) -> bool) -> Self {
+        self.replication.set_rule(sees);
+        self
     }
 
     /// Sets the ticks per second.

@@ -4,6 +4,7 @@
 //! of the game's `Clone`, `Serialize` and `Deserialize`, which may run its rules too.
 
 use std::any::Any;
+use std::cell::LazyCell;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -15,7 +16,7 @@ use tickwire_proto::{Code, Entities, Reason, Schema, Seat, Team, Tick};
 
 use crate::computer::Decision;
 use crate::game::{Bot, Frame, Game, Issued, OldState, Outcome};
-use crate::input::{pack_input, unpack_input};
+use crate::input::{Input, pack_input, unpack_input};
 use crate::load::{self, LoadError};
 use crate::panic::call_game;
 use crate::player::Player;
@@ -87,9 +88,11 @@ struct MatchState<G> {
 /// A [`MatchState`] of any game.
 pub(crate) trait AnyState: Send {
     fn room(&self) -> &RoomState;
+    fn room_mut(&mut self) -> &mut RoomState;
     fn game(&self) -> &dyn Any;
+    fn game_mut(&mut self) -> &mut dyn Any;
     fn clone_box(&self) -> Box<dyn AnyState>;
-    fn step(&mut self, schema: &Schema, tick: Tick, entries: &[Entry]) -> StepReport;
+    fn step(&mut self, schema: &Schema, tick: Tick, entries: &[Entry], is_predicting: bool) -> StepReport;
     fn publish(&self, entities: &mut Entities);
     fn predict(&self, schema: &InputSchema, own: &mut Entities, seat: Seat, tick: Tick, input: PackedInput);
     fn focus(&self, seat: Seat) -> Option<Focus>;
@@ -118,11 +121,19 @@ impl<G: Game> AnyState for MatchState<G> {
         &self.game
     }
 
+    fn room_mut(&mut self) -> &mut RoomState {
+        &mut self.room
+    }
+
+    fn game_mut(&mut self) -> &mut dyn Any {
+        &mut self.game
+    }
+
     fn clone_box(&self) -> Box<dyn AnyState> {
         call_game(|| Box::new(self.clone()))
     }
 
-    fn step(&mut self, schema: &Schema, tick: Tick, entries: &[Entry]) -> StepReport {
+    fn step(&mut self, schema: &Schema, tick: Tick, entries: &[Entry], is_predicting: bool) -> StepReport {
         let is_over = self.room.result.is_some();
         let mut report = StepReport::default();
         let mut seat_changes = Vec::new();
@@ -142,8 +153,18 @@ impl<G: Game> AnyState for MatchState<G> {
         self.room.tick = tick;
         if !is_over {
             let players = &self.room.players;
-            let frame = Frame { tick, schema, players, seat_changes: &seat_changes, commands: &commands };
+            let frame = Frame {
+                tick,
+                schema,
+                players,
+                seat_changes: &seat_changes,
+                commands: &commands,
+                is_predicting,
+            };
             call_game(|| self.game.step(&frame, &mut Outcome::new(&mut report)));
+            if is_predicting {
+                report.result = None;
+            }
             self.room.result.clone_from(&report.result);
         }
         report
@@ -216,7 +237,10 @@ pub(crate) trait AnyConfig: Send + Sync {
         schema: &InputSchema,
         memory: &mut BotMemory,
         tick: Tick,
+        seat: Seat,
+        look: &dyn Fn() -> Entities,
     ) -> (PackedInput, Option<Arc<str>>);
+    fn public_input(&self, schema: &InputSchema, input: PackedInput) -> PackedInput;
 }
 
 pub(crate) struct TypedConfig<G: Game>(pub G::Config);
@@ -246,7 +270,10 @@ impl<G: Game> AnyConfig for TypedConfig<G> {
         schema: &InputSchema,
         memory: &mut BotMemory,
         tick: Tick,
+        seat: Seat,
+        look: &dyn Fn() -> Entities,
     ) -> (PackedInput, Option<Arc<str>>) {
+        let sight = LazyCell::new(look);
         let mut bot = Bot::<G> {
             tick,
             config: &self.0,
@@ -254,6 +281,8 @@ impl<G: Game> AnyConfig for TypedConfig<G> {
             phase: memory.phase,
             input: unpack_input(schema, memory.input.unwrap_or(schema.neutral())),
             command: None,
+            seat,
+            sight: &sight,
         };
         let command = call_game(|| {
             G::bot(&mut bot);
@@ -262,5 +291,10 @@ impl<G: Game> AnyConfig for TypedConfig<G> {
         let input = pack_input(schema, &bot.input);
         memory.input = Some(input);
         (input, command.map(Arc::from))
+    }
+
+    fn public_input(&self, schema: &InputSchema, input: PackedInput) -> PackedInput {
+        let input: G::Input = unpack_input(schema, input);
+        pack_input(schema, &call_game(|| input.public()))
     }
 }

@@ -94,7 +94,9 @@ use crate::walk::WalkGoal;
 /// ```
 pub struct World {
     rules: Rules,
-    state: Box<dyn AnyState>,
+    pub(crate) state: Box<dyn AnyState>,
+    /// Whether it is a client's part of the world.
+    pub(crate) is_predicting: bool,
 }
 
 /// Starting, stepping and saving.
@@ -109,7 +111,7 @@ impl World {
     pub fn starting_at(rules: &Rules, seed: Seed, tick: Tick) -> Self {
         let players = vec![None; rules.schema().seats().into()];
         let room = RoomState { tick, players, result: None };
-        Self { rules: rules.clone(), state: rules.config().create(seed, room) }
+        Self { rules: rules.clone(), state: rules.config().create(seed, room), is_predicting: false }
     }
 
     /// Loads what [`Self::keyframe`] saved under the same rules. The stack and the memory that reading
@@ -131,7 +133,7 @@ impl World {
         if room.tick > Tick::MAX || room.players.len() != usize::from(rules.schema().seats()) {
             return Err(KeyframeError::WrongRoom);
         }
-        Ok(Self { rules: rules.clone(), state })
+        Ok(Self { rules: rules.clone(), state, is_predicting: false })
     }
 
     /// Steps to `tick`: the next one, or in a turn-based game any later one.
@@ -139,7 +141,15 @@ impl World {
     /// The entries apply in order, before the game's own step. An input or a command for an empty seat is
     /// ignored. Once the match is over, the roster still changes, commands are refused, and the game stands still.
     pub fn step(&mut self, tick: Tick, entries: &[Entry]) -> StepReport {
-        self.state.step(self.rules.schema(), tick, entries)
+        let is_over = self.result().is_some();
+        let report = self.state.step(self.rules.schema(), tick, entries, self.is_predicting);
+        if let Some(state) = &self.rules.replication().state
+            && !is_over
+            && !self.is_predicting
+        {
+            state.after_step(self.state.game_mut(), tick);
+        }
+        report
     }
 
     /// The whole state, serialised and compressed. It holds the game's secrets.
@@ -208,6 +218,33 @@ impl World {
     pub fn publish(&self, entities: &mut Entities) {
         entities.clear();
         self.state.publish(entities);
+        if let Some(state) = &self.rules.replication().state {
+            state.publish(self.state.game(), &|seat| self.team(seat), entities);
+        }
+    }
+
+    /// Whether the game's [rule](crate::Setup::visible_by) shows an entity to the holder of `seats`, or with none
+    /// to a spectator. An entity's owner sees it whatever this says.
+    pub fn sees(&self, seats: &[Seat], id: EntityId) -> bool {
+        match &self.rules.replication().sees {
+            // A client's world holds only what it may see.
+            Some(_) if self.is_predicting => true,
+            Some(sees) if seats.is_empty() => sees(self.state.game(), None, id),
+            Some(sees) => seats.iter().any(|&seat| sees(self.state.game(), Some(seat), id)),
+            None => true,
+        }
+    }
+
+    /// The entities that the holder of `seats` is sent, without the fields that are hidden from it.
+    pub fn entities_seen_by(&self, seats: &[Seat]) -> Entities {
+        let viewer = self.viewer(seats);
+        let mut entities = self.entities();
+        entities.retain(|entity| {
+            let is_seen = viewer.owns(entity.owner())
+                || (entity.is_of_interest_to(&viewer) && self.sees(seats, entity.id()));
+            is_seen && entity.hide_from(&viewer)
+        });
+        entities
     }
 
     /// Moves a seat's predicted entities on to `tick` under `input`, by [`Game::predict`]. This world only
@@ -371,7 +408,7 @@ fn diff_entities(ours: &Entities, theirs: &Entities) -> Vec<Difference> {
 
 impl Clone for World {
     fn clone(&self) -> Self {
-        Self { rules: self.rules.clone(), state: self.state.clone_box() }
+        Self { rules: self.rules.clone(), state: self.state.clone_box(), is_predicting: self.is_predicting }
     }
 }
 

@@ -7,12 +7,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tickwire_proto::ProtocolError;
-use tickwire_proto::message::{Contestant, MatchResult, Start, SyncMode};
-use tickwire_sim::{Rules, Tick, Timestamp};
+use tickwire_proto::message::{Contestant, LevelInfo, MatchResult, Start, SyncMode};
+use tickwire_sim::{Level, Reason, Rules, Tick, Timestamp};
 
 use crate::event_queue::EventQueue;
 use crate::events::Event;
-use crate::realtime::{RealTime, Rollback, Tuning};
+use crate::realtime::{RealTime, Rollback, Tuning, build_level};
 
 #[derive(Default)]
 pub(super) struct CurrentMatch {
@@ -26,6 +26,9 @@ pub(super) struct CurrentMatch {
     /// The server repeats the result at each reconnect, and the game is to hear it once.
     has_told_result: bool,
     lineup: Option<Vec<Contestant>>,
+    /// What the server has said of the level of the next `Start`, and that level once it is built.
+    level_info: Option<LevelInfo>,
+    level: Option<Level>,
 }
 
 impl CurrentMatch {
@@ -66,6 +69,20 @@ impl CurrentMatch {
     /// A new connection has opened, which has yet to bring its own `Start`.
     pub fn mark_stale(&mut self) {
         self.is_stale = true;
+        self.level_info = None;
+    }
+
+    pub fn handle_level(&mut self, info: LevelInfo) {
+        self.level_info = Some(info);
+    }
+
+    /// Builds the level for the `Start` that has come, if the server has named one.
+    pub fn build_level(&mut self, rules: Option<&Rules>) -> Result<(), Reason> {
+        self.level = match (self.level_info.take(), rules) {
+            (Some(info), Some(rules)) => Some(build_level(rules, info)?),
+            _ => None,
+        };
+        Ok(())
     }
 
     pub fn set_skips_missed_events(&mut self, skips: bool) {
@@ -108,7 +125,8 @@ impl CurrentMatch {
         }
 
         if start.sync.is_some() {
-            let real_time = RealTime::new(now, &start, rules, tuning, rtt, events_through)?;
+            let real_time =
+                RealTime::new(now, &start, rules, self.level.take(), tuning, rtt, events_through)?;
             let real_time = self.real_time.insert(real_time);
             if let Some(earlier) = earlier {
                 real_time.inherit_scene(earlier);
@@ -124,8 +142,10 @@ impl CurrentMatch {
         if was_missed && self.skips_missed_events {
             return;
         }
+        let has_local_world = self.real_time().is_some_and(RealTime::has_local_world);
         match self.rollback_mut() {
             Some(rollback) => rollback.note_skipped_event(tick, json),
+            None if has_local_world => events.confirm_ahead_of_set(tick, json),
             None => events.confirm(tick, json),
         }
     }

@@ -230,7 +230,7 @@ impl Client {
 
     /// In `inputs` sync, the world as the client expects it to be.
     pub fn predicted_world(&self) -> Option<&World> {
-        self.current.rollback()?.predicted()
+        self.current.real_time()?.predicted_world()
     }
 
     /// The tick that inputs and commands are being made for; `None` outside a real-time match.
@@ -450,6 +450,9 @@ impl Client {
         self.outbox.stream.extend(greeting());
         if self.game.is_some() {
             self.outbox.send(&ClientMessage::Physics(physics_fingerprint()));
+            if self.tuning.draws {
+                self.outbox.send(&ClientMessage::Predicts);
+            }
         }
         self.outbox.send(&self.membership.opening_message());
     }
@@ -535,8 +538,8 @@ impl Client {
         let pilot = self.autoplay.as_mut().map(Autoplay::pilot);
         let outcome = catch_panic(|| real_time.advance(now, pilot, &mut self.outbox, &mut self.events));
         let bot_commands = match outcome {
-            Ok(commands) => commands,
-            Err(panic) => return self.close_after_panic(&panic),
+            Ok(Ok(commands)) => commands,
+            failed => return self.close_on_failure(failed.map(|outcome| outcome.map(drop))),
         };
         if self.current.is_stale() {
             self.outbox.datagrams.clear();
@@ -644,6 +647,7 @@ impl Client {
             ServerMessage::Joined(joined) => self.handle_joined(now, joined)?,
             ServerMessage::Fallbacks(contacts) => self.membership.set_fallbacks(contacts),
             ServerMessage::RollCall(number) => self.outbox.send(&ClientMessage::Present(number)),
+            ServerMessage::Level(info) => self.current.handle_level(info),
             ServerMessage::Start(start) => self.handle_start(now, start)?,
             ServerMessage::Roster(changes) => {
                 self.roster.apply(changes);
@@ -704,7 +708,8 @@ impl Client {
     }
 
     fn handle_start(&mut self, now: Timestamp, start: Start) -> Result<(), ProtocolError> {
-        let rules = match self.game.as_mut().map_or(Ok(None), |game| game.rules_for(&start)) {
+        let rules = self.game.as_mut().map_or(Ok(None), |game| game.rules_for(&start));
+        let rules = match rules.and_then(|rules| self.current.build_level(rules).map(|()| rules)) {
             Ok(rules) => rules,
             Err(mismatch) => {
                 self.events.push(Event::Refused(None, mismatch.clone()));

@@ -10,9 +10,10 @@ use tickwire_proto::datagram::{Ack, Header};
 use tickwire_proto::message::Start;
 use tickwire_proto::snapshot::Replica;
 use tickwire_proto::{BitReader, ProtocolError};
-use tickwire_sim::{Entities, Entity, Rules, Seat, Tick, Timestamp};
+use tickwire_sim::{Entities, Entity, Level, Rules, Seat, Tick, Timestamp};
 
 use super::inputs::LocalInputs;
+use super::local_world::LocalWorld;
 use super::prediction::{MotionModel, Prediction};
 use super::tuning::Tuning;
 use crate::event_queue::EventQueue;
@@ -23,16 +24,22 @@ use crate::stats::Sample;
 pub(super) struct Interpolation {
     replica: Replica,
     has_snapshot: bool,
+    /// By a game's `predict`, or a page's.
     prediction: Option<Box<Prediction>>,
+    /// By the game's own `step`. A client has at most one of the two.
+    pub local_world: Option<Box<LocalWorld>>,
 }
 
 impl Interpolation {
-    pub fn new(start: &Start, rules: Option<&Rules>, tuning: &Tuning) -> Self {
+    pub fn new(start: &Start, rules: Option<&Rules>, level: Option<Level>, tuning: &Tuning) -> Self {
         let schema = &start.schema;
+        let local_world = level.map(|level| Box::new(LocalWorld::new(level, start)));
         if !tuning.draws {
-            return Self { replica: Replica::without_history(schema), has_snapshot: false, prediction: None };
+            let replica = Replica::without_history(schema);
+            return Self { replica, has_snapshot: false, prediction: None, local_world };
         }
         let model = match (rules, &tuning.predictor) {
+            _ if local_world.is_some() => None,
             (Some(rules), _) => Some(MotionModel::of_game(rules)),
             (None, Some(predictor)) => Some(MotionModel::Custom(schema.clone(), predictor.clone())),
             (None, None) => None,
@@ -41,6 +48,7 @@ impl Interpolation {
             replica: Replica::new(schema, start.send_interval),
             has_snapshot: false,
             prediction: model.map(|model| Box::new(Prediction::new(model))),
+            local_world,
         }
     }
 
@@ -74,21 +82,40 @@ impl Interpolation {
         Ok(is_news)
     }
 
-    pub fn advance(&mut self, now: Timestamp, interpolation_time: f64, inputs: &LocalInputs) {
+    pub fn advance(
+        &mut self,
+        now: Timestamp,
+        interpolation_time: f64,
+        seats: &[Seat],
+        inputs: &mut LocalInputs,
+        events: &mut EventQueue,
+    ) -> Result<(), ProtocolError> {
         self.replica.play_to(interpolation_time);
+        if let Some(local_world) = &mut self.local_world {
+            return local_world.advance(now, seats, inputs, events);
+        }
+        // Only a world can predict commands.
+        inputs.retain_commands(|_| false);
         if let Some(prediction) = &mut self.prediction {
             prediction.advance(now, inputs);
         }
+        Ok(())
     }
 
     /// The tick after which the inputs may still have to be replayed.
     pub fn replays_after(&self) -> Tick {
+        if let Some(local_world) = &self.local_world {
+            return local_world.replays_after();
+        }
         self.prediction.as_ref().map_or(Tick::MAX, |prediction| prediction.snapshot_tick())
     }
 
     pub fn restart_prediction(&mut self) {
         if let Some(prediction) = &mut self.prediction {
             prediction.restart();
+        }
+        if let Some(local_world) = &mut self.local_world {
+            local_world.restart();
         }
     }
 
@@ -111,6 +138,9 @@ impl Interpolation {
         canvas.lives.extend(self.replica.generations(interpolation_time, predicted_seats));
         if predicted > 0 {
             remove_shadowed(canvas.entities, predicted);
+        }
+        if let Some(local_world) = &mut self.local_world {
+            local_world.draw(input_time, seats, inputs, &self.replica, canvas);
         }
     }
 

@@ -5,13 +5,17 @@
 //! | `clock` | Which tick the inputs are for, and which tick is drawn |
 //! | `inputs`, `uplink` | The player's inputs by tick, and the packets that carry them |
 //! | `interpolation`, `prediction` | In `snapshots` sync: the others' entities, and the player's own |
+//! | `local_world`, `border` | In `snapshots` sync: prediction by the game's own `step`, and its seam with the rest |
 //! | `rollback`, `catch_up` | In `inputs` sync: the confirmed world and the predicted one |
 //! | `smoothing` | In both: fades a correction out |
 
+mod border;
 mod catch_up;
 mod clock;
+mod guess;
 mod inputs;
 mod interpolation;
+mod local_world;
 mod prediction;
 mod rollback;
 mod smoothing;
@@ -28,11 +32,12 @@ use tickwire_proto::message::{Start, SyncMode};
 use tickwire_proto::snapshot::Cadence;
 use tickwire_proto::stream::Outbox;
 use tickwire_proto::{BitReader, Epoch, ProtocolError};
-use tickwire_sim::{BotDriver, Entities, Entity, Rules, Schema, Seat, Tick, Timestamp};
+use tickwire_sim::{BotDriver, Entities, Entity, Level, Rules, Schema, Seat, Tick, Timestamp, World};
 
 use self::clock::ClockSync;
 use self::inputs::{LatencyTimer, LocalInputs};
 use self::interpolation::Interpolation;
+pub(crate) use self::local_world::build_level;
 pub(crate) use self::rollback::Rollback;
 pub(crate) use self::tuning::Tuning;
 use self::uplink::Uplink;
@@ -77,6 +82,7 @@ impl RealTime {
         now: Timestamp,
         start: &Start,
         rules: Option<&Rules>,
+        level: Option<Level>,
         tuning: &Tuning,
         rtt: Duration,
         events_through: Tick,
@@ -87,7 +93,7 @@ impl RealTime {
             };
             ClientSync::Inputs(Box::new(Rollback::new(rules, start.epoch, tuning, events_through)))
         } else {
-            ClientSync::Snapshots(Box::new(Interpolation::new(start, rules, tuning)))
+            ClientSync::Snapshots(Box::new(Interpolation::new(start, rules, level, tuning)))
         };
         let schema = &start.schema;
         let uplink = Uplink::new(now, start, tuning);
@@ -134,6 +140,18 @@ impl RealTime {
         match &mut self.sync {
             ClientSync::Inputs(rollback) => Some(rollback),
             ClientSync::Snapshots(_) => None,
+        }
+    }
+
+    /// Whether it predicts by stepping the part of the world near the player.
+    pub fn has_local_world(&self) -> bool {
+        matches!(&self.sync, ClientSync::Snapshots(interpolation) if interpolation.local_world.is_some())
+    }
+
+    pub fn predicted_world(&self) -> Option<&World> {
+        match &self.sync {
+            ClientSync::Inputs(rollback) => rollback.predicted(),
+            ClientSync::Snapshots(interpolation) => interpolation.local_world.as_ref()?.world(),
         }
     }
 
@@ -189,11 +207,19 @@ impl RealTime {
             return Ok(());
         }
         let header = Header::read(&mut reader)?;
+        let mut has_records = true;
+        if let ClientSync::Snapshots(interpolation) = &mut self.sync
+            && let Some(local_world) = &mut interpolation.local_world
+        {
+            let Some(follows) = local_world.read(&header, &mut reader)? else { return Ok(()) };
+            has_records = follows;
+        }
         let ack_before = self.uplink.ack();
         let ack = Ack::noting(ack_before, header.seq);
         self.inputs.note_acked(header.inputs_through);
         let is_news = match &mut self.sync {
             ClientSync::Inputs(rollback) => rollback.read_frames(header.tick, &mut reader)?,
+            ClientSync::Snapshots(_) if !has_records => false,
             ClientSync::Snapshots(interpolation) => {
                 interpolation.read_snapshot(&header, ack, &mut reader, &self.seats, &self.inputs, events)?
             }
@@ -213,7 +239,7 @@ impl RealTime {
         pilot: Option<&mut BotDriver>,
         outbox: &mut Outbox,
         events: &mut EventQueue,
-    ) -> Vec<(Tick, Arc<str>)> {
+    ) -> Result<Vec<(Tick, Arc<str>)>, ProtocolError> {
         if now - self.advanced_at > SUSPENSION {
             log::debug!(pause = ?(now - self.advanced_at), "the client was suspended, and synchronises anew");
             self.clock.restart();
@@ -226,14 +252,14 @@ impl RealTime {
             Some(input_time) => self.close_ticks(now, input_time, pilot),
             None => Vec::new(),
         };
-        let replays_after = self.advance_sync(now, outbox, events);
+        let replays_after = self.advance_sync(now, outbox, events)?;
         self.inputs.forget_through(replays_after.min(self.inputs.acked()));
 
         let has_inputs_due = self.sends_inputs() && self.uplink.are_inputs_due(now, self.inputs.closed());
         if self.uplink.ack().is_some() && (has_inputs_due || self.uplink.is_ack_due(now)) {
             self.send(now, outbox);
         }
-        commands
+        Ok(commands)
     }
 
     /// Closes the ticks up to `input_time`. Returns the commands that `pilot` gave.
@@ -262,7 +288,7 @@ impl RealTime {
                 && let Some(rules) = &self.rules
                 && let Some(&seat) = self.seats.first()
             {
-                let (input, command) = pilot.play(rules, tick);
+                let (input, command) = pilot.play_seat(rules, tick, seat, &|| self.seen_by_pilot());
                 self.inputs.feed(seat, input);
                 if let Some(json) = command {
                     // A pilot plays a tick as it closes, which is too late for a command to make it.
@@ -290,21 +316,25 @@ impl RealTime {
     }
 
     /// Predicts or rolls back. Returns the tick after which the inputs may still have to be replayed.
-    fn advance_sync(&mut self, now: Timestamp, outbox: &mut Outbox, events: &mut EventQueue) -> Tick {
+    fn advance_sync(
+        &mut self,
+        now: Timestamp,
+        outbox: &mut Outbox,
+        events: &mut EventQueue,
+    ) -> Result<Tick, ProtocolError> {
         let simulation_time = self.simulation_time(now);
         match &mut self.sync {
             ClientSync::Snapshots(interpolation) => {
-                // Only a rollback predicts commands.
-                self.inputs.retain_commands(|_| false);
-                interpolation.advance(now, self.clock.interpolation_time(now), &self.inputs);
-                interpolation.replays_after()
+                let time = self.clock.interpolation_time(now);
+                interpolation.advance(now, time, &self.seats, &mut self.inputs, events)?;
+                Ok(interpolation.replays_after())
             }
             ClientSync::Inputs(rollback) => {
                 rollback.advance(now, Tick(simulation_time as u64), &self.seats, &mut self.inputs, events);
                 if let Some(request) = rollback.take_keyframe_request() {
                     outbox.send(&request);
                 }
-                rollback.events_through()
+                Ok(rollback.events_through())
             }
         }
     }
@@ -359,19 +389,23 @@ impl RealTime {
         let interpolation_time = self.clock.interpolation_time(now);
         match &mut self.sync {
             ClientSync::Inputs(rollback) => {
-                let canvas = self.scene.begin(simulation_time);
+                let canvas = self.scene.begin(simulation_time, simulation_time);
                 rollback.draw(simulation_time, &self.seats, &self.inputs, canvas);
                 self.scene.finish();
                 rollback.forget_ended(&self.scene);
             }
             ClientSync::Snapshots(interpolation) => {
                 let input_time = self.clock.input_time(now).unwrap_or_default();
-                let canvas = self.scene.begin(interpolation_time);
+                let canvas = self.scene.begin(interpolation_time, input_time);
                 interpolation.draw(interpolation_time, input_time, &self.seats, &self.inputs, canvas);
                 self.scene.finish();
                 interpolation.forget_ended(&self.scene);
             }
         }
+    }
+
+    fn seen_by_pilot(&self) -> Entities {
+        self.newest().map_or_else(|| Entities::new(&self.schema), |(_, entities)| entities)
     }
 
     /// The server's newest state that the client has, with its tick.

@@ -12,13 +12,14 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use tickwire_proto::frame::{Command, Entry, Span};
+use tickwire_proto::frame::{Entry, Span};
 use tickwire_proto::message::ClientMessage;
 use tickwire_proto::snapshot::GenerationTracker;
 use tickwire_proto::{BitReader, Epoch, ProtocolError};
 use tickwire_sim::{Entities, Rules, Seat, StepReport, Tick, Timestamp, World};
 
 use super::catch_up::CatchUp;
+use super::guess::{guess_frame, is_unplayed, publish_visible, visible_events};
 use super::inputs::LocalInputs;
 use super::smoothing::{Smoother, progress_after};
 use super::tuning::{MAX_PREDICTION_SECONDS, Tuning};
@@ -32,47 +33,10 @@ use crate::stats::Sample;
 const MAX_UPLOAD: usize = 240 << 10;
 const MAX_SKIPPED_EVENTS: usize = 1 << 14;
 
-/// The events of a step that `seats` may know of.
-fn visible_events(report: StepReport, world: &World, seats: &[Seat]) -> impl Iterator<Item = Arc<str>> {
-    let events = report.events.into_iter();
-    events.filter(move |(audience, _)| world.viewer(seats).is_in(*audience)).map(|(_, json)| json)
-}
-
-/// Replaces `out` with what `seats` may see of `world`.
-fn publish_visible(world: &World, seats: &[Seat], out: &mut Entities) {
-    let viewer = world.viewer(seats);
-    world.publish(out);
-    out.retain(|entity| entity.hide_from(&viewer));
-}
-
 /// Shows `lives` the entities of the tick that `world` has just reached.
 fn observe(lives: &mut GenerationTracker, world: &World, scratch: &mut Entities) {
     world.publish(scratch);
     lives.observe(scratch.iter());
-}
-
-/// Whether `command` is of a player of `world`, and has not been played there.
-fn is_unplayed(command: &Command, world: &World) -> bool {
-    let player = command.seat.and_then(|seat| world.player(seat));
-    player.is_some_and(|player| player.last_command() < command.seq)
-}
-
-/// The frame after `world` that the server will confirm if nobody else does anything new.
-fn guess_frame(world: &World, seats: &[Seat], inputs: &LocalInputs) -> Vec<Entry> {
-    let tick = world.tick() + 1;
-    let mut entries = Vec::new();
-    for &seat in seats {
-        let held = inputs.held(seat, tick);
-        if world.player(seat).is_some_and(|player| player.held() != held) {
-            entries.push(Entry::Input(seat, held));
-        }
-    }
-    for command in inputs.commands_through(tick) {
-        if is_unplayed(command, world) {
-            entries.push(Entry::Command(command.clone()));
-        }
-    }
-    entries
 }
 
 /// A tick that has been stepped on a guess. A guess that proves right need not be stepped again.

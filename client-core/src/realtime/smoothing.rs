@@ -122,6 +122,7 @@ impl Smoother {
                 _ => &[],
             };
             canvas.lives.push((entity.id(), life));
+            canvas.leads.push((entity.id(), 1.0));
             let values = canvas.entities.push(entity).values_mut();
             for (place, (value, field)) in values.iter_mut().zip(entity.kind().fields()).enumerate() {
                 let Value::Number(number) = value else { continue };

@@ -58,7 +58,14 @@ pub(super) fn open_token(runner: &RoomRunner, resume: &Resume) -> Result<ResumeT
 
 fn client_info(runner: &RoomRunner, peer: PeerId, has_rules: bool) -> ClientInfo {
     let known = &runner.peers[peer];
-    ClientInfo { peer, protocol: known.protocol, physics: known.physics, grace: known.grace, has_rules }
+    ClientInfo {
+        peer,
+        protocol: known.protocol,
+        physics: known.physics,
+        grace: known.grace,
+        has_rules,
+        wants_sets: known.wants_sets,
+    }
 }
 
 /// What a host remembers of those who have been in its rooms.

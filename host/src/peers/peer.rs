@@ -42,6 +42,7 @@ pub(crate) struct Peer {
     pub protocol: u32,
     /// The fingerprint of its physics, if it has given one.
     pub physics: Option<u64>,
+    pub wants_sets: bool,
     /// How long its seats are held if it is lost.
     pub grace: Duration,
     pub inbox: Inbox,
@@ -64,6 +65,7 @@ impl Peer {
             address: address.to_canonical(),
             protocol: 0,
             physics: None,
+            wants_sets: false,
             grace,
             inbox: Inbox::default(),
             pause: None,

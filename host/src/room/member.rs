@@ -32,12 +32,15 @@ pub(crate) struct ClientInfo {
     pub grace: Duration,
     /// Whether it has the game's code, and so can simulate.
     pub has_rules: bool,
+    /// Whether it has asked for predicted sets.
+    pub wants_sets: bool,
 }
 
 /// A member's connection. Nothing in it is saved, and its times are running times.
 pub(super) struct MemberConnection {
     pub peer: PeerId,
     pub has_rules: bool,
+    pub wants_sets: bool,
     pub feed: Feed,
     /// The number of the last roll call that it has answered.
     pub roll_call_answered: u32,
@@ -53,6 +56,7 @@ impl MemberConnection {
         Self {
             peer: client.peer,
             has_rules: client.has_rules,
+            wants_sets: client.wants_sets,
             feed: Feed::Idle,
             roll_call_answered: 0,
             protocol: client.protocol,

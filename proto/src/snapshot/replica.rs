@@ -207,6 +207,11 @@ impl Replica {
         }
     }
 
+    /// The generation of the entity that has this id in the newest snapshot, if one has.
+    pub fn newest_generation(&self, id: EntityId) -> Option<Generation> {
+        self.entity_in(usize::from(*self.by_id.get(&id)?)).map(Generation::of_replicated)
+    }
+
     fn is_predicted(&self, entity: &EntityHistory, seats: &[Seat]) -> bool {
         self.schema.kind_at(entity.kind).is_predicted()
             && entity.owner.is_some_and(|owner| seats.contains(&owner))

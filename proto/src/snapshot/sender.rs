@@ -6,7 +6,7 @@ use super::slots::{SlotSet, slots_in_word};
 use super::table::Table;
 use crate::bits::BitWriter;
 use crate::datagram::Ack;
-use crate::ids::{Seat, Team};
+use crate::ids::{EntityId, Seat, Team};
 use crate::layout::{END_TAG, SLOT_WIDTH_BITS};
 use crate::prefetch::prefetch;
 use crate::viewer::Viewer;
@@ -52,10 +52,13 @@ struct Interest {
 }
 
 impl Interest {
-    fn update(&mut self, table: &Table, viewer: &Viewer) {
+    fn update(&mut self, table: &Table, viewer: &Viewer, sees: Option<&dyn Fn(EntityId) -> bool>) {
         std::mem::swap(&mut self.current, &mut self.previous);
         self.previous.grow(table.slots().len());
         table.select_interest(viewer, &self.previous, &mut self.current);
+        if let Some(sees) = sees {
+            table.remove_unseen(viewer, sees, &mut self.current);
+        }
         self.rights_changed = self.seats != viewer.seats || self.teams != viewer.teams;
         if self.rights_changed {
             self.seats.clone_from(&viewer.seats);
@@ -98,9 +101,20 @@ impl Sender {
     /// Notes what the table's last update means for this client. Call it after every update, whether
     /// or not a snapshot is then written.
     pub fn observe(&mut self, table: &Table, viewer: &Viewer) {
+        self.observe_by_rule(table, viewer, None);
+    }
+
+    /// The same for a game that hides entities. The client is told nothing of those for which `sees` is false,
+    /// unless they are its own.
+    pub fn observe_by_rule(
+        &mut self,
+        table: &Table,
+        viewer: &Viewer,
+        sees: Option<&dyn Fn(EntityId) -> bool>,
+    ) {
         self.written = None;
         self.queue.resize(table.slots().len());
-        self.interest.update(table, viewer);
+        self.interest.update(table, viewer, sees);
         if self.queue.is_large() {
             self.prefetch_touched_slots(table);
         }

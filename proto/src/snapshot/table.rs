@@ -342,6 +342,23 @@ impl Table {
         }
     }
 
+    /// Takes out of `wanted` the slots of others' entities that the game hides.
+    pub(super) fn remove_unseen(
+        &self,
+        viewer: &Viewer,
+        sees: &dyn Fn(EntityId) -> bool,
+        wanted: &mut SlotSet,
+    ) {
+        for word in 0..wanted.words().len() {
+            for index in slots_in_word(word, wanted.words()[word]) {
+                let slot = &self.slots[index];
+                if !viewer.owns(slot.owner) && !sees(slot.id) {
+                    wanted.remove(index);
+                }
+            }
+        }
+    }
+
     /// The width of a slot's number.
     pub(super) fn slot_bits(&self) -> u32 {
         bits_for(self.slots.len().saturating_sub(1) as u64)

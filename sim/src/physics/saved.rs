@@ -1,5 +1,6 @@
 //! The saved form of [`Physics`]: Rapier's own, and the joint edits that it leaves out.
 
+use std::borrow::Cow;
 use std::fmt;
 
 use rapier2d::prelude::{
@@ -12,6 +13,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::overlay::Overlay;
 use super::pending::PendingEdits;
+use super::tracking::Tracking;
 use super::world::Physics;
 use crate::save;
 use crate::walk::PHYSICS_STRUCT;
@@ -19,26 +21,32 @@ use crate::walk::PHYSICS_STRUCT;
 /// Stands in the place of gravity's x to say that the true gravity and pending edits follow. So a world
 /// with nothing pending has exactly the bytes that Rapier gives it.
 const ESCAPE: f32 = f32::MIN;
+/// The same for a predicted world, whose tracking follows too.
+const ESCAPE_TRACKED: f32 = f32::MAX;
 
 const SOFT_BODY: &str = "it holds a soft body, and Rapier saves only a part of a soft body's state; \
                          build it from rigid bodies and joints";
 
 /// What is saved in the place of Rapier's first field.
-struct GravityAndEdits {
+struct GravityAndEdits<'a> {
     gravity: Vector,
     pending: PendingEdits,
+    tracking: Option<Cow<'a, Tracking>>,
 }
 
-impl Serialize for GravityAndEdits {
+impl Serialize for GravityAndEdits<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        if self.pending.is_empty() && self.gravity.x != ESCAPE {
+        if let Some(tracking) = &self.tracking {
+            return (ESCAPE_TRACKED, (self.gravity, &self.pending, tracking)).serialize(serializer);
+        }
+        if self.pending.is_empty() && ![ESCAPE, ESCAPE_TRACKED].contains(&self.gravity.x) {
             return (self.gravity.x, self.gravity.y).serialize(serializer);
         }
         (ESCAPE, (self.gravity, &self.pending)).serialize(serializer)
     }
 }
 
-impl<'de> Deserialize<'de> for GravityAndEdits {
+impl<'de> Deserialize<'de> for GravityAndEdits<'static> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_tuple(2, GravityVisitor)
     }
@@ -47,21 +55,25 @@ impl<'de> Deserialize<'de> for GravityAndEdits {
 struct GravityVisitor;
 
 impl<'de> Visitor<'de> for GravityVisitor {
-    type Value = GravityAndEdits;
+    type Value = GravityAndEdits<'static>;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("gravity")
     }
 
-    fn visit_seq<A: SeqAccess<'de>>(self, mut parts: A) -> Result<GravityAndEdits, A::Error> {
+    fn visit_seq<A: SeqAccess<'de>>(self, mut parts: A) -> Result<Self::Value, A::Error> {
         let missing = || de::Error::missing_field("gravity");
         let x: f32 = parts.next_element()?.ok_or_else(missing)?;
         if x == ESCAPE {
             let (gravity, pending) = parts.next_element()?.ok_or_else(missing)?;
-            return Ok(GravityAndEdits { gravity, pending });
+            return Ok(GravityAndEdits { gravity, pending, tracking: None });
+        }
+        if x == ESCAPE_TRACKED {
+            let (gravity, pending, tracking) = parts.next_element()?.ok_or_else(missing)?;
+            return Ok(GravityAndEdits { gravity, pending, tracking: Some(Cow::Owned(tracking)) });
         }
         let y = parts.next_element()?.ok_or_else(missing)?;
-        Ok(GravityAndEdits { gravity: Vector::new(x, y), pending: PendingEdits::default() })
+        Ok(GravityAndEdits { gravity: Vector::new(x, y), pending: PendingEdits::default(), tracking: None })
     }
 }
 
@@ -76,7 +88,8 @@ impl Serialize for Physics {
             return Err(ser::Error::custom(SOFT_BODY));
         };
         let mut world = serializer.serialize_struct(PHYSICS_STRUCT, 10)?;
-        world.serialize_field("gravity", &GravityAndEdits { gravity: self.gravity, pending })?;
+        let tracking = self.tracking.as_deref().map(Cow::Borrowed);
+        world.serialize_field("gravity", &GravityAndEdits { gravity: self.gravity, pending, tracking })?;
         world.serialize_field("integration_parameters", &self.integration_parameters)?;
         world.serialize_field("islands", &self.islands)?;
         world.serialize_field("broad_phase", &self.broad_phase)?;
@@ -93,7 +106,7 @@ impl Serialize for Physics {
 #[derive(Deserialize)]
 #[serde(rename = "PhysicsWorld")]
 struct SavedWorld {
-    gravity: GravityAndEdits,
+    gravity: GravityAndEdits<'static>,
     integration_parameters: IntegrationParameters,
     islands: IslandManager,
     broad_phase: BroadPhaseBvh,
@@ -117,7 +130,7 @@ fn load_bodies<'de, D: Deserializer<'de>>(deserializer: D) -> Result<RigidBodySe
 impl<'de> Deserialize<'de> for Physics {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let saved = SavedWorld::deserialize(deserializer)?;
-        let GravityAndEdits { gravity, pending } = saved.gravity;
+        let GravityAndEdits { gravity, pending, tracking } = saved.gravity;
         let mut world = PhysicsWorld {
             gravity,
             integration_parameters: saved.integration_parameters,
@@ -136,6 +149,6 @@ impl<'de> Deserialize<'de> for Physics {
         if !pending.is_empty() {
             pending.restore(&mut world).map_err(de::Error::custom)?;
         }
-        Ok(Self(world))
+        Ok(Self { world, tracking: tracking.map(|tracking| Box::new(tracking.into_owned())) })
     }
 }

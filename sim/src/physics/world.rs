@@ -7,6 +7,7 @@ use rapier2d::prelude::{
 };
 use tickwire_proto::{Entities, Entity, EntityId};
 
+use super::tracking::Tracking;
 use crate::{load, maths, save};
 
 /// A Rapier world with a fixed timestep that can be cloned and saved. It dereferences to
@@ -14,14 +15,18 @@ use crate::{load, maths, save};
 ///
 /// A save or a clone is exact after any edit, before or after `step`. A world with a soft body cannot
 /// be saved.
-pub struct Physics(pub(super) PhysicsWorld);
+pub struct Physics {
+    pub(super) world: PhysicsWorld,
+    /// `Some` if it was made by [`Self::predicted`].
+    pub(super) tracking: Option<Box<Tracking>>,
+}
 
 impl Physics {
     /// An empty world, each of whose steps takes `dt` seconds.
     pub fn new(gravity: Vector, dt: f32) -> Self {
         let mut world = PhysicsWorld { gravity, ..PhysicsWorld::default() };
         world.integration_parameters.dt = dt;
-        Self(world)
+        Self { world, tracking: None }
     }
 
     /// Adds a body that stands for an entity, so that a desync report can name it. It takes the
@@ -37,7 +42,7 @@ impl Physics {
         // Zero is what every other body has.
         body.user_data = u128::from(id.0) + 1;
         collider.user_data = body.user_data;
-        let (handle, _) = self.0.insert(body, collider);
+        let (handle, _) = self.world.insert(body, collider);
         handle
     }
 
@@ -61,13 +66,13 @@ impl Physics {
     // Compiled only in a game that calls it.
     #[inline]
     pub fn detect_collisions(&mut self, hooks: &dyn PhysicsHooks, events: &dyn EventHandler) {
-        self.0.detect_collisions(hooks, events);
+        self.world.detect_collisions(hooks, events);
         // It took the edits by which the next step would know that this cache is outdated.
-        self.0.ccd_solver.invalidate_fixed_targets_cache();
+        self.world.ccd_solver.invalidate_fixed_targets_cache();
         // It may have put off rebalancing the tree, by a flag that is private and not saved. Drop the flag.
-        let saved = save::to_bytes(&self.0.broad_phase).expect("a broad phase can be saved");
+        let saved = save::to_bytes(&self.world.broad_phase).expect("a broad phase can be saved");
         let (broad_phase, _) = load::take(&saved).expect("a saved broad phase can be loaded");
-        self.0.broad_phase = broad_phase;
+        self.world.broad_phase = broad_phase;
     }
 
     /// The entity of a collider made by [`Self::spawn`].
@@ -90,14 +95,29 @@ impl Physics {
         let Some((id, body)) = found else {
             panic!("the body of a {kind:?} was removed, or was not made by `Physics::spawn`")
         };
-        let position = body.translation();
-        let velocity = body.linvel();
-        let angle = maths::atan2(body.rotation().sin(), body.rotation().cos());
-        let entity = entities.add(kind, id);
-        entity.with(position.x).with(position.y);
-        entity.with(velocity.x).with(velocity.y);
-        entity.with(angle).with(body.angvel())
+        publish_motion(body, true, entities.add(kind, id))
     }
+
+    /// The entity of a body made by [`Self::spawn`].
+    pub(super) fn entity_in_body(&self, body: RigidBodyHandle) -> Option<EntityId> {
+        entity_in(self.bodies.get(body)?.user_data)
+    }
+}
+
+pub(super) fn angle_of(body: &RigidBody) -> f32 {
+    maths::atan2(body.rotation().sin(), body.rotation().cos())
+}
+
+/// Adds the values of a body's position and velocity, and if it `turns`, of its angle and spin.
+pub(crate) fn publish_motion<'a>(body: &RigidBody, turns: bool, entity: &'a mut Entity) -> &'a mut Entity {
+    let position = body.translation();
+    let velocity = body.linvel();
+    entity.with(position.x).with(position.y);
+    entity.with(velocity.x).with(velocity.y);
+    if turns {
+        entity.with(angle_of(body)).with(body.angvel());
+    }
+    entity
 }
 
 fn entity_in(user_data: u128) -> Option<EntityId> {
@@ -107,7 +127,7 @@ fn entity_in(user_data: u128) -> Option<EntityId> {
 /// The pipelines hold only scratch space and caches, and start afresh.
 impl Clone for Physics {
     fn clone(&self) -> Self {
-        Self(PhysicsWorld {
+        let world = PhysicsWorld {
             gravity: self.gravity,
             integration_parameters: self.integration_parameters,
             islands: self.islands.clone(),
@@ -121,7 +141,8 @@ impl Clone for Physics {
             physics_pipeline: Default::default(),
             collision_pipeline: Default::default(),
             ccd_solver: Default::default(),
-        })
+        };
+        Self { world, tracking: self.tracking.clone() }
     }
 }
 
@@ -129,7 +150,7 @@ impl Deref for Physics {
     type Target = PhysicsWorld;
 
     fn deref(&self) -> &PhysicsWorld {
-        &self.0
+        &self.world
     }
 }
 
@@ -138,7 +159,7 @@ impl DerefMut for Physics {
         // The solver keeps its joint constraints from step to step, and overlooks some edits that outdate
         // them, such as a new multibody. A copy has none to keep, and would differ. Borrowing the joints
         // of any body, even of none, makes the next step build them afresh.
-        self.0.impulse_joints.map_attached_joints_mut(RigidBodyHandle::invalid(), |_, _, _, _| {});
-        &mut self.0
+        self.world.impulse_joints.map_attached_joints_mut(RigidBodyHandle::invalid(), |_, _, _, _| {});
+        &mut self.world
     }
 }

@@ -3,6 +3,7 @@
 mod congestion;
 mod downlink;
 mod frames;
+mod sets;
 mod snapshots;
 
 use tickwire_proto::Tick;
@@ -26,6 +27,11 @@ pub(super) enum Feed {
 impl Feed {
     pub fn is_real_time(&self) -> bool {
         matches!(self, Self::Snapshots(_) | Self::Frames(_))
+    }
+
+    /// Whether the client runs the game's `step` on predicted sets.
+    pub fn predicts(&self) -> bool {
+        matches!(self, Self::Snapshots(feed) if feed.has_sets())
     }
 
     pub fn simulates(&self) -> bool {

@@ -1,11 +1,13 @@
 //! The snapshots for one client.
 
-use tickwire_proto::Seat;
-use tickwire_proto::datagram::{Ack, InputPacket};
+use tickwire_proto::datagram::{Ack, InputPacket, MAX_DATAGRAM};
+use tickwire_proto::predicted::SetSender;
 use tickwire_proto::snapshot::{Cadence, PacketOptions, Sender, Table, Viewer};
+use tickwire_proto::{BitWriter, EntityId, Seat};
 use tickwire_sim::World;
 
 use super::downlink::{Downlink, Moment};
+use super::sets::SetFeed;
 use crate::effect::Effect;
 use crate::environment::Environment;
 use crate::ids::PeerId;
@@ -15,6 +17,8 @@ pub(in crate::room) struct SnapshotFeed {
     pub downlink: Downlink,
     sender: Sender,
     viewer: Viewer,
+    /// `Some` if the client predicts with the game's own `step`.
+    sets: Option<Box<SetFeed>>,
     /// The newest ack waits for the next snapshot, when the table that it is about is in the cache.
     ack: Option<Ack>,
 }
@@ -25,13 +29,25 @@ impl SnapshotFeed {
             downlink: Downlink::new(env, cadence),
             sender: Sender::default(),
             viewer: Viewer::default(),
+            sets: None,
             ack: None,
         }
+    }
+
+    pub fn send_sets(&mut self) {
+        self.sets = Some(Box::default());
+    }
+
+    pub(super) fn has_sets(&self) -> bool {
+        self.sets.is_some()
     }
 
     pub(super) fn handle_packet(&mut self, env: &Environment, packet: &InputPacket) {
         if let Some(ack) = self.downlink.handle_packet(env, packet) {
             self.ack = Some(ack);
+            if let Some(sets) = &mut self.sets {
+                sets.handle_ack(ack);
+            }
         }
     }
 
@@ -47,14 +63,48 @@ impl SnapshotFeed {
         self.downlink.congestion.prefetch();
     }
 
-    /// Call it after every update of the table.
-    pub fn send_snapshot(&mut self, cx: &mut RoomContext<'_>, to: PeerId, table: &Table, moment: Moment) {
-        self.sender.observe(table, &self.viewer);
-        self.continue_snapshot(cx, to, table, moment);
+    /// Call it after every update of the table, which was of `world`.
+    pub fn send_snapshot(
+        &mut self,
+        cx: &mut RoomContext<'_>,
+        to: PeerId,
+        world: &World,
+        table: &Table,
+        moment: Moment,
+    ) {
+        let sees = |id| world.sees(&self.viewer.seats, id);
+        let rule = world.rules().hides_entities().then_some(&sees as &dyn Fn(EntityId) -> bool);
+        self.sender.observe_by_rule(table, &self.viewer, rule);
+
+        let mut set = None;
+        if let Some(sets) = &mut self.sets
+            && self.downlink.congestion.window(cx.now()).is_some()
+        {
+            set = sets.take_due(cx.now(), self.downlink.congestion.next_seq(), world, &self.viewer);
+        }
+        let spare_bits = 8 * world.rules().schema().spare_datagram_bytes();
+        if let Some(large) = set.take_if(|set| set.bit_len() > spare_bits) {
+            self.downlink.begin_datagram(cx, moment);
+            SetSender::write_part(Some(&large), false, &mut cx.resources.writer);
+            self.downlink.finish_datagram(cx, to);
+        }
+        self.send_records(cx, to, table, moment, set);
     }
 
     /// Sends what the client lacks of the table's last update, in at least one datagram if the link has space.
     pub fn continue_snapshot(&mut self, cx: &mut RoomContext<'_>, to: PeerId, table: &Table, moment: Moment) {
+        self.send_records(cx, to, table, moment, None);
+    }
+
+    /// `set` goes into the first datagram, on top of what the link has space for.
+    fn send_records(
+        &mut self,
+        cx: &mut RoomContext<'_>,
+        to: PeerId,
+        table: &Table,
+        moment: Moment,
+        mut set: Option<BitWriter>,
+    ) {
         self.sender.rewind();
         if let Some(ack) = self.ack.take() {
             self.sender.handle_ack(table, ack);
@@ -62,16 +112,20 @@ impl SnapshotFeed {
         cx.effects.push(Effect::Wake(to));
         let mut window = self.downlink.congestion.window(cx.now());
         if window.is_none() {
+            debug_assert!(set.is_none(), "a set is made only for a datagram that will be sent");
             cx.env.metrics.skipped_snapshots.increment(1);
         }
         while let Some(bytes) = window {
             self.downlink.begin_datagram(cx, moment);
+            let mut max_bits = bytes * 8;
+            if self.sets.is_some() {
+                let set = set.take();
+                max_bits = (8 * MAX_DATAGRAM).min(max_bits + set.as_ref().map_or(0, BitWriter::bit_len));
+                SetSender::write_part(set.as_ref(), true, &mut cx.resources.writer);
+            }
             let congestion = &self.downlink.congestion;
-            let options = PacketOptions {
-                seq: congestion.next_seq(),
-                max_bits: bytes * 8,
-                repeat: congestion.is_lossy(),
-            };
+            let options =
+                PacketOptions { seq: congestion.next_seq(), max_bits, repeat: congestion.is_lossy() };
             let has_more = self.sender.write(table, &self.viewer, options, &mut cx.resources.writer);
             self.downlink.finish_datagram(cx, to);
             if !has_more {

@@ -32,6 +32,12 @@ pub(crate) fn handle_datagram(
     let Pace::RealTime(real_time) = &mut game.pace else { return Ok(()) };
     let Some(Recipient { seats, connection, .. }) = room.roster.recipient(key) else { return Ok(()) };
     connection.feed.handle_packet(env, packet, game.world.tick());
+    if room.spec.rules.has_state() {
+        let predicts = connection.feed.predicts();
+        for change in &mut packet.changes {
+            change.held = change.held.with_near_bodies_ahead(predicts);
+        }
+    }
     if let Some(downlink) = connection.feed.downlink_mut() {
         real_time.take_inputs(env, &game.world, seats, downlink, packet);
     }

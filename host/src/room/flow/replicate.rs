@@ -105,7 +105,7 @@ pub(super) fn send_snapshots(room: &mut Room, cx: &mut RoomContext<'_>) {
         if let Some((_, next)) = feeds.peek() {
             next.prefetch();
         }
-        feed.send_snapshot(cx, peer, sync.table(), moment);
+        feed.send_snapshot(cx, peer, &game.world, sync.table(), moment);
     }
 }
 

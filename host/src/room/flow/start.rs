@@ -118,7 +118,7 @@ fn enter_players(room: &mut Room, game: &mut Match) {
 
 /// Tells a member of the match, if there is one, and gives its connection a feed.
 pub(super) fn send_start(room: &mut Room, cx: &mut RoomContext<'_>, key: MemberKey) {
-    let Some(game) = &room.game else { return };
+    let Some(game) = &mut room.game else { return };
     let Some(connection) = room.roster.connection_mut(key) else { return };
     let rules = &room.spec.rules;
     let schedule = game.schedule();
@@ -145,7 +145,15 @@ pub(super) fn send_start(room: &mut Room, cx: &mut RoomContext<'_>, key: MemberK
     } else {
         // In either mode, a client without the game's code can follow by its schema.
         start.sync = Some(SyncMode::Snapshots);
-        connection.feed = Feed::Snapshots(Box::new(SnapshotFeed::new(cx.env, schedule.datagrams)));
+        let mut feed = Box::new(SnapshotFeed::new(cx.env, schedule.datagrams));
+        if connection.has_rules
+            && connection.wants_sets
+            && let Some(level) = game.level()
+        {
+            feed.send_sets();
+            cx.effects.send(connection.peer, &ServerMessage::Level(level));
+        }
+        connection.feed = Feed::Snapshots(feed);
     }
     cx.effects.send(connection.peer, &ServerMessage::Start(start));
     cx.effects.push(Effect::SetPaced { peer: connection.peer, is_paced: !game.is_turn_based() });

@@ -6,10 +6,10 @@
 use std::sync::Arc;
 
 use tickwire_proto::frame::{Entry, Frame, Span};
-use tickwire_proto::message::{MatchResult, SyncMode};
+use tickwire_proto::message::{LevelInfo, MatchResult, SyncMode};
 use tickwire_proto::{Audience, Epoch, Reason, Tick};
 use tickwire_sim::log::Header;
-use tickwire_sim::{StepReport, TickClock, World};
+use tickwire_sim::{Level, StepReport, TickClock, World};
 
 use super::attendance::Attendance;
 use super::pending::{Pending, ScheduledCommand};
@@ -54,6 +54,8 @@ pub(in crate::room) struct Match {
     pub frames: Span,
     /// `None` if nothing is recorded, and once the match is over.
     pub recorder: Option<Recorder>,
+    /// Worked out for the first client that predicts.
+    level: Option<LevelInfo>,
 }
 
 impl Match {
@@ -77,6 +79,7 @@ impl Match {
             attendance: Attendance::new(world.tick()),
             frames: Span::after(world.tick()),
             recorder: None,
+            level: None,
             world,
         }
     }
@@ -104,6 +107,16 @@ impl Match {
             Pace::RealTime(real_time) => real_time.schedule,
             Pace::Turns => TickSchedule::new(self.world.rules()),
         }
+    }
+
+    /// What a client builds the level from; `None` if the game is not predicted. Runs the game's code.
+    pub fn level(&mut self) -> Option<LevelInfo> {
+        if self.level.is_none() {
+            let seed = self.header.seed;
+            let hash = Level::new(self.world.rules(), seed)?.hash();
+            self.level = Some(LevelInfo { seed: seed.level_number(), hash });
+        }
+        self.level
     }
 
     /// The number of its current file.

@@ -103,7 +103,8 @@ impl RealTimePace {
         for (seat, controller) in roster.controllers_mut() {
             let mut held = self.inputs[seat.index()].take(tick);
             if let Some(driver) = controller.driver_mut() {
-                let (input, command) = driver.play(rules, tick);
+                let (input, command) =
+                    driver.play_seat(rules, tick, seat, &|| world.entities_seen_by(&[seat]));
                 held.input = input;
                 if let Some(json) = command {
                     let command = Command { seat: Some(seat), seq: tick.0, json };

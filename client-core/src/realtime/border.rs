@@ -1,0 +1,207 @@
+//! Joins the two times of a picture: the player's own for what is near, and the interpolated one for the rest.
+//!
+//! The two are a round trip and the interpolation delay apart, which is over a metre for someone who runs. So each
+//! entity is drawn part of the way from one to the other, by its *lead*. The game's state says what each lead should
+//! be, and the drawn one follows that slowly enough that nothing seems to jump.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use tickwire_proto::snapshot::{Generation, Replica, wrap_angle};
+use tickwire_sim::{Entities, Entity, EntityId, Level, PredictedSet, Seat, TickRate, Value};
+
+use crate::scene::Canvas;
+
+/// The most speed, in metres a second, that a change of lead adds to an entity's own.
+const MAX_DRIFT: f32 = 2.7;
+/// However little an entity moves, its lead takes this long to go from 0 to 1.
+const MIN_FADE_SECONDS: f32 = 0.1;
+/// Above this lead an entity is more at the player's time than not.
+const MOSTLY_AHEAD: f32 = 0.5;
+
+/// What the prediction has drawn at the player's time. Each list is by id.
+pub(super) struct Ahead<'a> {
+    pub entities: &'a Entities,
+    pub lives: &'a [(EntityId, Generation)],
+    /// The leads that are wanted.
+    pub leads: &'a [(EntityId, f32)],
+    /// The server's last set.
+    pub set: &'a PredictedSet,
+}
+
+impl Ahead<'_> {
+    /// An entity that the server has sent, with its wanted lead. What the client only guesses that others have
+    /// spawned is not drawn.
+    fn confirmed(&self, id: EntityId) -> Option<(&Entity, f32)> {
+        let entity = &self.entities[self.entities.binary_search_by_key(&id, Entity::id).ok()?];
+        let lead = self.leads[self.leads.binary_search_by_key(&id, |(id, _)| *id).ok()?].1;
+        Level::is_in(self.set, id).then_some((entity, lead))
+    }
+}
+
+/// Another's entity that is not wholly interpolated.
+#[derive(Default)]
+struct Blend {
+    lead: f32,
+    /// By field, the predicted value less the interpolated one. It stays when the entity leaves the set.
+    gaps: Vec<f32>,
+    /// Between its two positions.
+    distance: f32,
+}
+
+impl Blend {
+    fn measure(&mut self, interpolated: &Entity, predicted: &Entity) {
+        self.distance = interpolated.distance_to(predicted);
+        self.gaps.clear();
+        for (field, values) in
+            predicted.kind().fields().iter().zip(interpolated.values().iter().zip(predicted.values()))
+        {
+            self.gaps.push(match values {
+                (Value::Number(from), Value::Number(to)) if field.is_angle() => wrap_angle(to - from),
+                (Value::Number(from), Value::Number(to)) => to - from,
+                _ => 0.0,
+            });
+        }
+    }
+
+    /// Whether its two positions are beyond its snap distance, and farther apart than it goes in a second.
+    fn is_teleport(&self, entity: &Entity) -> bool {
+        if self.distance <= entity.kind().snap_distance() {
+            return false;
+        }
+        let [vx, vy] = ["vx", "vy"].map(|field| entity.number(field));
+        self.distance * self.distance > vx * vx + vy * vy
+    }
+
+    fn move_towards(&mut self, wanted: f32, seconds: f32) {
+        let most = seconds / MIN_FADE_SECONDS.max(self.distance / MAX_DRIFT);
+        self.lead = if (wanted - self.lead).abs() <= most {
+            wanted
+        } else {
+            self.lead + most.copysign(wanted - self.lead)
+        };
+    }
+
+    fn apply(&self, entity: &mut Entity, predicted: Option<&Entity>) {
+        for (index, (value, gap)) in entity.values_mut().iter_mut().zip(&self.gaps).enumerate() {
+            match (value, predicted) {
+                (Value::Number(number), _) => *number += gap * self.lead,
+                (value, Some(predicted)) if self.lead > MOSTLY_AHEAD => {
+                    value.clone_from(&predicted.values()[index])
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+pub(super) struct Border {
+    tick_rate: TickRate,
+    drawn_at: f64,
+    blends: BTreeMap<EntityId, Blend>,
+    /// The kinds of the player's own entities that have been predicted. Those are never interpolated.
+    own_kinds: BTreeSet<usize>,
+}
+
+impl Border {
+    pub fn new(tick_rate: TickRate) -> Self {
+        Self { tick_rate, drawn_at: 0.0, blends: BTreeMap::new(), own_kinds: BTreeSet::new() }
+    }
+
+    /// `canvas` has the interpolated entities, and `time` is the player's own.
+    pub fn draw(
+        &mut self,
+        time: f64,
+        seats: &[Seat],
+        ahead: &Ahead<'_>,
+        replica: &Replica,
+        canvas: Canvas<'_>,
+    ) {
+        let seconds = (time - self.drawn_at).max(0.0) as f32 * self.tick_rate.dt();
+        self.drawn_at = time;
+        let is_own = |entity: &Entity| entity.owner().is_some_and(|owner| seats.contains(&owner));
+        let own: Vec<_> =
+            ahead.entities.iter().zip(ahead.lives).filter(|(entity, _)| is_own(entity)).collect();
+        self.own_kinds.extend(own.iter().map(|(entity, _)| entity.kind_index()));
+
+        let mut earlier = std::mem::take(&mut self.blends);
+        let mut removed = Vec::new();
+        let mut interpolated = Vec::with_capacity(canvas.entities.len());
+        canvas.entities.retain(|entity| {
+            let id = entity.id();
+            interpolated.push(id);
+            let is_replaced = (is_own(entity) && self.own_kinds.contains(&entity.kind_index()))
+                || own.iter().any(|(own, _)| own.id() == id);
+            let is_drawn = !is_replaced
+                && self.blend(entity, earlier.remove(&id), seconds, ahead, replica, canvas.leads);
+            if !is_drawn {
+                removed.push(id);
+            }
+            is_drawn
+        });
+        canvas.lives.retain(|(id, _)| !removed.contains(id));
+
+        for (entity, &life) in own {
+            canvas.entities.push(entity);
+            canvas.lives.push(life);
+            canvas.leads.push((entity.id(), 1.0));
+        }
+        // These have spawned or come into sight, and the interpolated time has not reached that yet.
+        interpolated.sort_unstable();
+        for entity in ahead.entities.iter().filter(|entity| !is_own(entity)) {
+            let id = entity.id();
+            if interpolated.binary_search(&id).is_err()
+                && ahead
+                    .confirmed(id)
+                    .is_some_and(|(_, lead)| lead > MOSTLY_AHEAD || earlier.contains_key(&id))
+                && let Some(life) = replica.newest_generation(id)
+            {
+                canvas.entities.push(entity);
+                canvas.lives.push((id, life));
+                canvas.leads.push((id, 1.0));
+                self.blends.insert(id, Blend { lead: 1.0, ..Blend::default() });
+            }
+        }
+    }
+
+    /// Moves an interpolated entity ahead by its lead. Says whether it is still to be drawn.
+    fn blend(
+        &mut self,
+        entity: &mut Entity,
+        earlier: Option<Blend>,
+        seconds: f32,
+        ahead: &Ahead<'_>,
+        replica: &Replica,
+        leads: &mut Vec<(EntityId, f32)>,
+    ) -> bool {
+        let id = entity.id();
+        let predicted =
+            ahead.confirmed(id).filter(|(predicted, _)| predicted.kind_index() == entity.kind_index());
+        let wanted = predicted.map_or(0.0, |(_, lead)| lead);
+        if earlier.is_none() && wanted == 0.0 {
+            return true;
+        }
+        let mut blend = earlier.unwrap_or_default();
+        match predicted {
+            Some((predicted, _)) => blend.measure(entity, predicted),
+            // It has gone at the player's time, and not merely left the set.
+            None if blend.lead > MOSTLY_AHEAD
+                && (Level::is_in(ahead.set, id) || replica.newest_generation(id).is_none()) =>
+            {
+                self.blends.insert(id, blend);
+                return false;
+            }
+            None => {}
+        }
+        if predicted.is_some() && blend.is_teleport(entity) {
+            blend.lead = wanted.round();
+        } else {
+            blend.move_towards(wanted, seconds);
+        }
+        blend.apply(entity, predicted.map(|(predicted, _)| predicted));
+        if blend.lead > 0.0 {
+            leads.push((id, blend.lead));
+            self.blends.insert(id, blend);
+        }
+        true
+    }
+}

@@ -1,0 +1,198 @@
+//! How a game's state is cut down to a predicted set, and built up from one.
+
+use std::any::Any;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use tickwire_proto::predicted::{PredictedSet, SetMember};
+use tickwire_proto::snapshot::Viewer;
+use tickwire_proto::{Entities, EntityId, Kind, ProtocolError, Seat, Team, Tick, Visibility};
+
+use crate::panic::blame_game;
+use crate::{load, save};
+
+/// A state of which a client can hold a part, and step that with the game's own `step`.
+///
+/// `#[derive(State)]` implements it. Write it by hand only for a state that the derive cannot describe, such as
+/// one with several physics worlds. Pass the type to [`Setup::with_state`](crate::Setup::with_state).
+pub trait PartialWorld: Any {
+    /// The game's config.
+    type Config;
+
+    /// Kinds of entity beside those that `setup` lists.
+    fn kinds(_config: &Self::Config) -> Vec<Kind> {
+        Vec::new()
+    }
+
+    /// Lists the entities of those kinds. `team` gives a seat's team.
+    fn publish_kinds(&self, _team: &dyn Fn(Seat) -> Option<Team>, _entities: &mut Entities) {}
+
+    /// Runs after each step, except in a prediction.
+    fn after_step(&mut self, _tick: Tick) {}
+
+    /// Writes what one client needs to predict its seats. It must write nothing that the client may not know.
+    fn write_set(&self, set: &mut SetWriter<'_>);
+
+    /// Turns a new game into its level: removes all that a set may bring.
+    fn clear(&mut self);
+
+    /// A hash of what [`Self::clear`] leaves, by which a client checks that it has the server's level.
+    fn level_hash(&self) -> u64;
+
+    /// Adds a set to the level.
+    fn read_set(&mut self, set: &SetReader<'_>) -> Result<(), ProtocolError>;
+
+    /// The entities that the holder of `seats` predicts, each with its lead: 1 to draw it at the player's own
+    /// time, 0 to interpolate it, and in between to blend the two.
+    fn leads(&self, seats: &[Seat]) -> Vec<(EntityId, f32)>;
+
+    /// The names of the parts of the state that no set brings.
+    fn unsent() -> Vec<String> {
+        Vec::new()
+    }
+
+    /// Makes the part with this index in [`Self::unsent`] as a client has it, whose level is `level`.
+    fn forget(&mut self, _index: usize, _level: &Self) {}
+}
+
+/// Names a member of a predicted set.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SetKey {
+    /// An entity.
+    Entity(EntityId),
+    /// Something else of the state, by a number that the game chooses.
+    Part(u32),
+    /// A seat's occupant and input. Tickwire adds these itself.
+    Seat(Seat),
+}
+
+impl SetKey {
+    const CLASSES: u64 = 3;
+
+    pub(crate) fn pack(self) -> u64 {
+        match self {
+            Self::Entity(id) => Self::CLASSES * u64::from(id.0),
+            Self::Part(number) => Self::CLASSES * u64::from(number) + 1,
+            Self::Seat(seat) => Self::CLASSES * u64::from(seat.0) + 2,
+        }
+    }
+
+    fn unpack(key: u64) -> Self {
+        let number = key / Self::CLASSES;
+        match key % Self::CLASSES {
+            0 => Self::Entity(EntityId(number as u32)),
+            1 => Self::Part(number as u32),
+            _ => Self::Seat(Seat(number as u16)),
+        }
+    }
+}
+
+/// Collects one client's predicted set.
+pub struct SetWriter<'a> {
+    pub(crate) viewer: &'a Viewer,
+    pub(crate) sees: &'a dyn Fn(EntityId) -> bool,
+    pub(crate) team: &'a dyn Fn(Seat) -> Option<Team>,
+    pub(crate) dt: f32,
+    pub(crate) halvings: u32,
+    pub(crate) members: Vec<SetMember>,
+    /// The seats whose inputs go with the set.
+    pub(crate) players: Vec<Seat>,
+}
+
+impl<'a> SetWriter<'a> {
+    /// The client's seats.
+    pub fn seats(&self) -> &'a [Seat] {
+        &self.viewer.seats
+    }
+
+    /// Whether the game's [rule](crate::Setup::visible_by) lets the client see an entity.
+    pub fn sees(&self, id: EntityId) -> bool {
+        (self.sees)(id)
+    }
+
+    /// The narrowest audience that the client is in, for the fields of an entity with this owner.
+    pub fn audience(&self, owner: Option<Seat>) -> Visibility {
+        match owner {
+            Some(owner) if self.seats().contains(&owner) => Visibility::Owner,
+            Some(owner) if (self.team)(owner).is_some_and(|team| self.viewer.teams.contains(&team)) => {
+                Visibility::Team
+            }
+            _ => Visibility::Everyone,
+        }
+    }
+
+    /// How many of `wanted` members to write. A set that does not fit a datagram is asked for again, with half.
+    pub fn room_for(&self, wanted: usize) -> usize {
+        wanted.checked_shr(self.halvings).unwrap_or(0)
+    }
+
+    /// Adds a member. Give it its contents through what this returns.
+    pub fn add(&mut self, key: SetKey) -> MemberWriter<'_> {
+        let index = self.members.len();
+        self.members.push(SetMember { key: key.pack(), ..SetMember::default() });
+        MemberWriter { member: &mut self.members[index], dt: self.dt }
+    }
+
+    /// Sends another player's public input too, so that the client can predict what that player does.
+    pub fn add_player(&mut self, seat: Seat) {
+        self.players.push(seat);
+    }
+}
+
+/// Fills one member of a set.
+pub struct MemberWriter<'a> {
+    pub(crate) member: &'a mut SetMember,
+    /// The length of a tick.
+    #[cfg_attr(not(feature = "physics"), expect(dead_code))]
+    pub(crate) dt: f32,
+}
+
+impl MemberWriter<'_> {
+    /// Appends a value, exactly. Only its bytes that change are sent again.
+    ///
+    /// # Panics
+    /// If the value could not be in a game's state either.
+    pub fn put(&mut self, value: &impl Serialize) -> &mut Self {
+        match save::to_bytes(value) {
+            Ok(bytes) => self.member.data.extend(bytes),
+            Err(error) => blame_game(format_args!("a predicted value cannot be sent: {error}")),
+        }
+        self
+    }
+}
+
+/// A set that has come from the server.
+pub struct SetReader<'a> {
+    pub(crate) set: &'a PredictedSet,
+    pub(crate) dt: f32,
+}
+
+impl SetReader<'_> {
+    /// The members. Entities come in the order of their ids, and so do parts.
+    pub fn members(&self) -> impl Iterator<Item = (SetKey, MemberReader<'_>)> {
+        self.set.members().iter().map(|member| {
+            (
+                SetKey::unpack(member.key),
+                MemberReader { motion: &member.motion, data: &member.data, dt: self.dt },
+            )
+        })
+    }
+}
+
+/// Reads one member of a set, in the order in which it was written.
+#[cfg_attr(not(feature = "physics"), expect(dead_code))]
+pub struct MemberReader<'a> {
+    pub(crate) motion: &'a [i32],
+    data: &'a [u8],
+    pub(crate) dt: f32,
+}
+
+impl MemberReader<'_> {
+    /// The next value.
+    pub fn take<T: DeserializeOwned>(&mut self) -> Result<T, ProtocolError> {
+        let unreadable = |error| ProtocolError::new(format!("a predicted value cannot be read: {error}"));
+        let (value, rest) = load::take(self.data).map_err(unreadable)?;
+        self.data = rest;
+        Ok(value)
+    }
+}

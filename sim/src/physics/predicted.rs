@@ -1,0 +1,153 @@
+//! A physics world whose entities clients can predict.
+
+use rapier2d::prelude::{
+    Collider, GenericJoint, ImpulseJointHandle, RigidBody, RigidBodyBuilder, RigidBodyHandle, Vector,
+};
+use tickwire_proto::{EntityId, Seat};
+
+use super::tracking::{BodyPresence, Reach, Tracking, solid_shapes};
+use super::world::Physics;
+use crate::panic::blame_game;
+
+/// 0.4 s at the usual tick rate: a round trip of 300 ms, and the interpolation delay.
+const DEFAULT_REWIND_TICKS: u16 = 24;
+/// Without a warm start, a stack needs this many to stand.
+const SOLVER_ITERATIONS: usize = 8;
+
+fn not_predicted() -> ! {
+    blame_game(format_args!(
+        "this needs a world that was made by `Physics::predicted`, not by `Physics::new`"
+    ))
+}
+
+impl Physics {
+    /// An empty world for a game whose state derives [`State`](macro@crate::State). Each step takes `dt` seconds.
+    ///
+    /// It remembers where its entities were, for [`Self::rewound`]. And its solver carries nothing from one step to
+    /// the next, so that a client which knows only places and speeds steps as the server does.
+    pub fn predicted(gravity: Vector, dt: f32) -> Self {
+        let mut physics = Self::new(gravity, dt);
+        let solver = &mut physics.integration_parameters;
+        solver.warmstart_coefficient = 0.0;
+        solver.contact_recycling = false;
+        solver.num_solver_iterations = SOLVER_ITERATIONS;
+        let ground = physics.insert_body(RigidBodyBuilder::fixed());
+        physics.tracking = Some(Box::new(Tracking {
+            reach: Reach::default(),
+            max_rewind: DEFAULT_REWIND_TICKS,
+            ground,
+            bodies: Default::default(),
+            ids_taken: Default::default(),
+            first_count: 0,
+        }));
+        physics
+    }
+
+    /// Sets how much of the world a client predicts.
+    pub fn with_reach(mut self, reach: Reach) -> Self {
+        self.tracking_mut().reach = reach;
+        self
+    }
+
+    /// Sets the most ticks that [`Self::rewound`] goes back, whatever a client claims. The default is 24.
+    pub fn with_max_rewind(mut self, ticks: u16) -> Self {
+        self.tracking_mut().max_rewind = ticks;
+        self
+    }
+
+    /// The body of an entity, if it has one here.
+    pub fn body_of(&self, id: EntityId) -> Option<RigidBodyHandle> {
+        self.tracking().bodies.get(&id)?.handle()
+    }
+
+    /// Joins a body to the level. The joint's first anchor is a place in the world, and its second is on the body.
+    pub fn pin(&mut self, body: RigidBodyHandle, joint: impl Into<GenericJoint>) -> ImpulseJointHandle {
+        let ground = self.tracking().ground;
+        self.insert_impulse_joint(ground, body, joint)
+    }
+
+    /// Removes every impulse joint of a body. A handle means nothing on a client, so a game keeps none.
+    pub fn detach(&mut self, body: RigidBodyHandle) {
+        let joints: Vec<_> = self.impulse_joints_with(body).map(|(_, _, joint, _)| joint).collect();
+        for joint in joints {
+            self.remove_impulse_joint(joint);
+        }
+    }
+
+    pub(super) fn tracking(&self) -> &Tracking {
+        self.tracking.as_ref().unwrap_or_else(|| not_predicted())
+    }
+
+    pub(super) fn tracking_mut(&mut self) -> &mut Tracking {
+        self.tracking.as_mut().unwrap_or_else(|| not_predicted())
+    }
+
+    pub(crate) fn next_id(&mut self, owner: Option<Seat>) -> EntityId {
+        self.tracking_mut().next_id(owner)
+    }
+
+    pub(crate) fn add_tracked(
+        &mut self,
+        id: EntityId,
+        owner: Option<Seat>,
+        body: RigidBody,
+        collider: Collider,
+    ) -> RigidBodyHandle {
+        let handle = self.spawn(id, body, collider);
+        self.tracking_mut().insert(id, owner, handle);
+        handle
+    }
+
+    pub(crate) fn remove_tracked(&mut self, id: EntityId, handle: RigidBodyHandle) {
+        let Some(body) = self.bodies.get(handle) else { return };
+        let shapes =
+            solid_shapes(body, &self.colliders).map(|(place, shape)| (place, shape.clone())).collect();
+        if let Some(tracked) = self.tracking_mut().bodies.get_mut(&id) {
+            tracked.presence = BodyPresence::Removed { ticks_ago: 0, shapes };
+        }
+        self.remove_body(handle);
+    }
+
+    pub(crate) fn record_history(&mut self) {
+        let Self { world, tracking } = self;
+        tracking.as_mut().unwrap_or_else(|| not_predicted()).record(&world.bodies);
+    }
+
+    pub(crate) fn ids_taken_by(&self, seat: Seat) -> u32 {
+        self.tracking().ids_taken.get(&Some(seat)).copied().unwrap_or(0)
+    }
+
+    pub(crate) fn set_ids_taken_by(&mut self, seat: Seat, count: u32) {
+        self.tracking_mut().ids_taken.insert(Some(seat), count);
+    }
+
+    /// Leaves only the level.
+    pub(crate) fn remove_entities(&mut self) {
+        let tracking = self.tracking_mut();
+        tracking.ids_taken.clear();
+        tracking.first_count = Tracking::MAX_COUNT / 2;
+        for tracked in std::mem::take(&mut tracking.bodies).into_values() {
+            if let Some(handle) = tracked.handle() {
+                self.remove_body(handle);
+            }
+        }
+        self.prepare_queries();
+    }
+
+    /// Lets queries find the bodies that a set has added, before the first step. Call it last in a hand-written
+    /// [`read_set`](crate::PartialWorld::read_set).
+    pub fn prepare_queries(&mut self) {
+        self.world.detect_collisions(&(), &());
+    }
+
+    /// A hash of the place and the size of each collider, in whatever order they were added.
+    pub fn geometry_hash(&self) -> u64 {
+        let mut sum = 0_u64;
+        for (_, collider) in self.colliders.iter() {
+            let bounds = collider.compute_aabb();
+            let numbers = [bounds.mins.x, bounds.mins.y, bounds.maxs.x, bounds.maxs.y];
+            sum = sum.wrapping_add(xxhash_rust::xxh3::xxh3_64(numbers.map(f32::to_le_bytes).as_flattened()));
+        }
+        sum
+    }
+}

@@ -1,0 +1,189 @@
+//! A state made of one physics world and some tables, as a [`PartialWorld`].
+
+use serde::{Deserialize, Serialize};
+use tickwire_proto::{Entities, EntityId, Kind, ProtocolError, Seat, Team, Tick, Visibility};
+
+use super::table::{AnyTable, RowHead};
+use crate::partial::{MemberReader, MemberWriter, PartialWorld, SetKey, SetReader, SetWriter};
+use crate::physics::{Physics, SentJoint};
+
+/// The member with the state's own `#[predict]` fields.
+const FIELDS: SetKey = SetKey::Part(0);
+
+/// A game's state, by its parts. See the [derive](macro@crate::State).
+pub trait State: 'static {
+    /// The game's config.
+    type Config;
+    /// Its `#[server]` fields, and then those of each table's kind.
+    fn unsent_fields() -> (&'static [&'static str], Vec<String>);
+    /// The kinds of its tables.
+    fn table_kinds(config: &Self::Config) -> Vec<Kind>;
+    /// Its world and its tables.
+    fn parts(&self) -> (&Physics, Vec<&dyn AnyTable>);
+    /// The same, to change them.
+    fn parts_mut(&mut self) -> (&mut Physics, Vec<&mut dyn AnyTable>);
+    /// Writes its `#[predict]` fields.
+    fn write_fields(&self, member: &mut MemberWriter<'_>);
+    /// Reads them.
+    fn read_fields(&mut self, member: &mut MemberReader<'_>) -> Result<(), ProtocolError>;
+    /// Copies the `#[server]` field with this index from `level`.
+    fn forget_field(&mut self, index: usize, level: &Self);
+}
+
+/// What comes before an entity's own fields.
+#[derive(Serialize, Deserialize)]
+struct EntityHeader {
+    table: u8,
+    owner: Option<Seat>,
+    audience: Visibility,
+    is_asleep: bool,
+}
+
+fn is_own(head: RowHead, seats: &[Seat]) -> bool {
+    head.owner.is_some_and(|owner| seats.contains(&owner))
+}
+
+fn lead_in(near: &[(EntityId, f32)], id: EntityId) -> Option<f32> {
+    near.binary_search_by_key(&id, |(id, _)| *id).ok().map(|index| near[index].1)
+}
+
+fn write_entities(physics: &Physics, tables: &[&dyn AnyTable], set: &mut SetWriter<'_>) {
+    let seats = set.seats();
+    let near = physics.near(seats, &|id| set.sees(id), set.room_for(physics.max_near_bodies()));
+    let mut chosen = Vec::new();
+    for (number, table) in tables.iter().enumerate() {
+        let is_wanted = |head: RowHead| {
+            is_own(head, seats)
+                || lead_in(&near, head.id).is_some()
+                || (table.is_global() && set.sees(head.id))
+        };
+        chosen.extend(table.select(&is_wanted).into_iter().map(|(index, head)| (number, index, head)));
+    }
+
+    for &(number, index, RowHead { id, owner, body }) in &chosen {
+        if let Some(owner) = owner.filter(|owner| !seats.contains(owner)) {
+            set.add_player(owner);
+        }
+        let audience = set.audience(owner);
+        let rigid_body = body.and_then(|handle| physics.bodies.get(handle));
+        let is_asleep = rigid_body.is_some_and(|body| body.is_sleeping());
+        let mut member = set.add(SetKey::Entity(id));
+        member.put(&EntityHeader { table: number as u8, owner, audience, is_asleep });
+        tables[number].write_row(index, audience, &mut member);
+        if let (Some(handle), Some(rigid_body)) = (body, rigid_body) {
+            let is_in_set = |id| chosen.iter().any(|(.., head)| head.id == id);
+            member.put_motion(rigid_body).put(&physics.joints_to_send(handle, is_in_set));
+        }
+    }
+}
+
+fn read_entities(
+    physics: &mut Physics,
+    tables: &mut [&mut dyn AnyTable],
+    set: &SetReader<'_>,
+) -> Result<(), ProtocolError> {
+    let mut joints: Vec<SentJoint> = Vec::new();
+    let mut sleepers = Vec::new();
+    for (key, mut member) in set.members() {
+        let SetKey::Entity(id) = key else { continue };
+        let EntityHeader { table, owner, audience, is_asleep } = member.take()?;
+        let Some(table) = tables.get_mut(usize::from(table)) else {
+            return Err(ProtocolError::new("a predicted set names a table that the game lacks"));
+        };
+        let head = RowHead { id, owner, body: None };
+        if let Some(body) = table.read_row(head, audience, &mut member, physics)? {
+            joints.extend(member.take::<Vec<SentJoint>>()?);
+            if is_asleep {
+                sleepers.push(body);
+            }
+        }
+    }
+    for joint in &joints {
+        physics.restore_joint(joint);
+    }
+    physics.prepare_queries();
+    // Finding their contacts has woken them.
+    for body in sleepers {
+        physics.bodies[body].sleep();
+    }
+    Ok(())
+}
+
+impl<S: State> PartialWorld for S {
+    type Config = S::Config;
+
+    fn kinds(config: &S::Config) -> Vec<Kind> {
+        S::table_kinds(config)
+    }
+
+    fn publish_kinds(&self, team: &dyn Fn(Seat) -> Option<Team>, entities: &mut Entities) {
+        let (physics, tables) = self.parts();
+        for table in tables {
+            table.publish(physics, team, entities);
+        }
+    }
+
+    fn after_step(&mut self, _: Tick) {
+        self.parts_mut().0.record_history();
+    }
+
+    fn write_set(&self, set: &mut SetWriter<'_>) {
+        let (physics, tables) = self.parts();
+        let ids_taken: Vec<_> = set.seats().iter().map(|&seat| (seat, physics.ids_taken_by(seat))).collect();
+        self.write_fields(set.add(FIELDS).put(&ids_taken));
+        write_entities(physics, &tables, set);
+    }
+
+    fn clear(&mut self) {
+        let (physics, tables) = self.parts_mut();
+        physics.remove_entities();
+        for table in tables {
+            table.clear();
+        }
+    }
+
+    fn level_hash(&self) -> u64 {
+        self.parts().0.geometry_hash()
+    }
+
+    fn read_set(&mut self, set: &SetReader<'_>) -> Result<(), ProtocolError> {
+        if let Some((_, mut member)) = set.members().find(|(key, _)| *key == FIELDS) {
+            for (seat, count) in member.take::<Vec<(Seat, u32)>>()? {
+                self.parts_mut().0.set_ids_taken_by(seat, count);
+            }
+            self.read_fields(&mut member)?;
+        }
+        let (physics, mut tables) = self.parts_mut();
+        read_entities(physics, &mut tables, set)
+    }
+
+    fn leads(&self, seats: &[Seat]) -> Vec<(EntityId, f32)> {
+        let (physics, tables) = self.parts();
+        let near = physics.near(seats, &|_| true, physics.max_near_bodies());
+        let mut leads = Vec::new();
+        for table in tables {
+            for (_, head) in table.select(&|_| true) {
+                let is_ahead = table.is_global() || is_own(head, seats);
+                leads.push((head.id, if is_ahead { 1.0 } else { lead_in(&near, head.id).unwrap_or(0.0) }));
+            }
+        }
+        leads
+    }
+
+    fn unsent() -> Vec<String> {
+        let (own, of_tables) = S::unsent_fields();
+        own.iter().map(ToString::to_string).chain(of_tables).collect()
+    }
+
+    fn forget(&mut self, index: usize, level: &Self) {
+        let Some(mut index) = index.checked_sub(S::unsent_fields().0.len()) else {
+            return self.forget_field(index, level);
+        };
+        for table in self.parts_mut().1 {
+            match index.checked_sub(table.unsent_count()) {
+                Some(later) => index = later,
+                None => return table.forget(index),
+            }
+        }
+    }
+}
