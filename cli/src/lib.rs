@@ -17,6 +17,7 @@ mod lineup;
 mod loadtest;
 mod logging;
 mod output;
+mod prediction;
 mod replay;
 mod room_options;
 mod rooms;
@@ -60,6 +61,8 @@ enum CliCommand {
     Loadtest(loadtest::LoadtestFlags),
     /// Show that two simulated peers agree with a server on every tick
     Determinism(determinism::DeterminismFlags),
+    /// Measure how well a game is predicted, on a simulated network
+    Prediction(prediction::PredictionFlags),
     /// Describe, verify or export a match file
     Replay(replay::ReplayFlags),
     /// Print TypeScript types for a game
@@ -87,6 +90,7 @@ pub fn run(service: impl Into<Service>) -> ExitCode {
         CliCommand::Client(flags) => client::run(&games, flags),
         CliCommand::Loadtest(flags) => loadtest::run(&games, flags),
         CliCommand::Determinism(flags) => determinism::run(&games, flags),
+        CliCommand::Prediction(flags) => prediction::run(&games, flags),
         CliCommand::Replay(flags) => replay::run(&games, flags),
         CliCommand::Types(flags) => types::run(&games, flags),
         #[cfg(feature = "games")]

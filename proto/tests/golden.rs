@@ -12,7 +12,7 @@ use tickwire_proto::datagram::{Ack, Echo, Header, InputChange, InputPacket, Stam
 use tickwire_proto::frame::{Command, Entry, Frame, Identity, Span};
 use tickwire_proto::input::{Held, InputSchema};
 use tickwire_proto::message::{
-    ClientMessage, Contact, Join, Joined, Listing, MatchResult, Notice, Player, Request, Resume,
+    ClientMessage, Contact, Join, Joined, LevelInfo, Listing, MatchResult, Notice, Player, Request, Resume,
     ServerMessage, Start, SyncMode,
 };
 use tickwire_proto::snapshot::{PacketOptions, Replica, Sender, Table, Viewer};
@@ -252,6 +252,7 @@ fn client_messages(golden: &mut Golden) {
         ClientMessage::Ping => "ping", ClientMessage::Ping;
         ClientMessage::Physics(_) => "physics", ClientMessage::Physics(300);
         ClientMessage::Present(_) => "present", ClientMessage::Present(3);
+        ClientMessage::Predicts => "predicts", ClientMessage::Predicts;
     }
     each_variant! { |name, request| golden.message(name, ClientMessage::Request(300, request));
         Request::Command { .. } => "request_command",
@@ -322,6 +323,7 @@ fn server_messages(golden: &mut Golden) {
             ServerMessage::Fallbacks(vec![contact(), Contact::default()]);
         ServerMessage::Lineup(_) => "lineup", ServerMessage::Lineup(vec![contestant]);
         ServerMessage::RollCall(_) => "roll_call", ServerMessage::RollCall(3);
+        ServerMessage::Level(_) => "level", ServerMessage::Level(LevelInfo { seed: 300, hash: 5 });
     }
     each_variant! { |name, notice| golden.message(name, ServerMessage::Notice(300, notice));
         Notice::Event(..) => "notice_event", Notice::Event(Tick(900), r#""goal""#.into());

@@ -57,6 +57,8 @@ pub(crate) struct Device {
     clock: DriftingClock,
     /// `None` if it has no frames, and acts on each packet at once.
     fps: Option<u32>,
+    /// The real time that the end of its last turn took.
+    pub sending_time: Duration,
     next_turn: Timestamp,
     asleep_until: Timestamp,
 }
@@ -84,6 +86,7 @@ impl Device {
             first_live_path: 0,
             clock: DriftingClock::random(rng),
             fps,
+            sending_time: Duration::ZERO,
             next_turn: now,
             asleep_until: Timestamp::ZERO,
         }

@@ -1,7 +1,7 @@
 //! Tests for Tickwire games: a real server and real clients, QUIC included, on a seeded virtual
 //! network and a virtual clock.
 //!
-//! [`check`] tests a game's determinism in one call. [`Scenario`] sets up any other story.
+//! [`check`] tests a game's determinism in one call, and [`check_prediction`] its prediction. [`Scenario`] sets up any other story.
 //! For load on a real server, [`LoadClient`] puts the same simulated [`Link`] in front of real sockets.
 //!
 //! ```
@@ -23,10 +23,12 @@ mod device;
 mod link;
 mod load_client;
 mod network;
+mod prediction;
 mod scenario;
 
 pub use determinism::{Determinism, Divergence, Verdict, check};
 pub use link::{Link, Pipe};
 pub use load_client::{LoadClient, PacketBuffers};
 pub use network::{Network, Turn};
+pub use prediction::{Picture, Prediction, PredictionReport, Spread, Truth, check_prediction};
 pub use scenario::Scenario;

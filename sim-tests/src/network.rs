@@ -5,7 +5,7 @@
 
 use std::collections::VecDeque;
 use std::net::{Ipv4Addr, SocketAddr};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use tickwire_client_core::quic::{Dialer, Target, Trust};
 use tickwire_client_core::{Client, Event, Sample};
@@ -34,6 +34,8 @@ pub struct Turn<'a> {
     pub now: Timestamp,
     /// The client.
     pub client: &'a mut Client,
+    /// The real time that the client has taken since its last frame, to send then and to read now.
+    pub(crate) netcode_time: Duration,
 }
 
 /// A running [`Scenario`]. Clients are numbered from 0 in the order in which they connect.
@@ -117,9 +119,18 @@ impl Network {
         }
         for (index, device) in self.devices.iter_mut().enumerate() {
             if device.due() <= now {
+                let reading = Instant::now();
                 device.begin_turn(now);
-                on_turn(Turn { index, now: device.local_time(now), client: device.dialer.client_mut() });
+                let netcode_time = device.sending_time + reading.elapsed();
+                on_turn(Turn {
+                    index,
+                    now: device.local_time(now),
+                    client: device.dialer.client_mut(),
+                    netcode_time,
+                });
+                let sending = Instant::now();
                 device.end_turn(now);
+                device.sending_time = sending.elapsed();
             }
         }
     }

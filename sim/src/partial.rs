@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tickwire_proto::predicted::{PredictedSet, SetMember};
 use tickwire_proto::snapshot::Viewer;
-use tickwire_proto::{Entities, EntityId, Kind, ProtocolError, Seat, Team, Tick, Visibility};
+use tickwire_proto::{Entities, Entity, EntityId, Kind, ProtocolError, Seat, Team, Tick, Visibility};
 
 use crate::panic::blame_game;
 use crate::{load, save};
@@ -45,6 +45,12 @@ pub trait PartialWorld: Any {
     /// The entities that the holder of `seats` predicts, each with its lead: 1 to draw it at the player's own
     /// time, 0 to interpolate it, and in between to blend the two.
     fn leads(&self, seats: &[Seat]) -> Vec<(EntityId, f32)>;
+
+    /// How far apart the bodies of two entities would be, if they were where the entities say. It is negative
+    /// where they overlap, and may be `None` if they are metres apart.
+    fn gap_between(&self, _first: &Entity, _second: &Entity) -> Option<f32> {
+        None
+    }
 
     /// The names of the parts of the state that no set brings.
     fn unsent() -> Vec<String> {

@@ -5,7 +5,7 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use tickwire_proto::{Entities, EntityId, ProtocolError, Seat, Team, Tick};
+use tickwire_proto::{Entities, Entity, EntityId, ProtocolError, Seat, Team, Tick};
 
 use crate::panic::{blame_game, call_game};
 use crate::partial::{PartialWorld, SetReader, SetWriter};
@@ -43,6 +43,7 @@ pub(crate) trait AnyPartialWorld: Send + Sync {
     fn clear(&self, game: &mut dyn Any) -> u64;
     fn read_set(&self, game: &mut dyn Any, set: &SetReader<'_>) -> Result<(), ProtocolError>;
     fn leads(&self, game: &dyn Any, seats: &[Seat]) -> Vec<(EntityId, f32)>;
+    fn gap_between(&self, game: &dyn Any, first: &Entity, second: &Entity) -> Option<f32>;
     fn unsent(&self) -> Vec<String>;
     fn forget(&self, game: &mut dyn Any, index: usize, level: &dyn Any);
 }
@@ -88,6 +89,10 @@ impl<G: PartialWorld> AnyPartialWorld for Typed<G> {
 
     fn leads(&self, game: &dyn Any, seats: &[Seat]) -> Vec<(EntityId, f32)> {
         call_game(|| typed::<G>(game).leads(seats))
+    }
+
+    fn gap_between(&self, game: &dyn Any, first: &Entity, second: &Entity) -> Option<f32> {
+        call_game(|| typed::<G>(game).gap_between(first, second))
     }
 
     fn unsent(&self) -> Vec<String> {

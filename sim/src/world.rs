@@ -247,6 +247,12 @@ impl World {
         entities
     }
 
+    /// How far apart the bodies of two entities would be, if they were where the entities say. It is negative where
+    /// they overlap. `None` if they are metres apart, or the game has not declared its [state](crate::Setup::with_state).
+    pub fn gap_between(&self, first: &Entity, second: &Entity) -> Option<f32> {
+        self.rules.replication().state.as_ref()?.gap_between(self.state.game(), first, second)
+    }
+
     /// Moves a seat's predicted entities on to `tick` under `input`, by [`Game::predict`]. This world only
     /// lends the scenery, and does not change.
     pub fn predict(&self, own: &mut Entities, seat: Seat, tick: Tick, input: PackedInput) {

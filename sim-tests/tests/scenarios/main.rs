@@ -12,6 +12,7 @@ mod large_states;
 mod links;
 mod lobby;
 mod neighbours;
+mod predicted;
 mod probe;
 mod protocol;
 mod quick_match;

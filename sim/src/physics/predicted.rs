@@ -1,9 +1,10 @@
 //! A physics world whose entities clients can predict.
 
+use rapier2d::parry::query;
 use rapier2d::prelude::{
-    Collider, GenericJoint, ImpulseJointHandle, RigidBody, RigidBodyBuilder, RigidBodyHandle, Vector,
+    Collider, GenericJoint, ImpulseJointHandle, Pose, RigidBody, RigidBodyBuilder, RigidBodyHandle, Vector,
 };
-use tickwire_proto::{EntityId, Seat};
+use tickwire_proto::{Entity, EntityId, Seat};
 
 use super::tracking::{BodyPresence, Reach, Tracking, solid_shapes};
 use super::world::Physics;
@@ -138,6 +139,19 @@ impl Physics {
     /// [`read_set`](crate::PartialWorld::read_set).
     pub fn prepare_queries(&mut self) {
         self.world.detect_collisions(&(), &());
+    }
+
+    pub(crate) fn gap_between(&self, first: &Entity, second: &Entity) -> Option<f32> {
+        const FAR_APART: f32 = 3.0;
+        let shape_of = |entity: &Entity| {
+            let body = self.bodies.get(self.body_of(entity.id())?)?;
+            let (place, shape) = solid_shapes(body, &self.colliders).next()?;
+            Some((Pose::new(entity.position().into(), entity.number("angle")) * place, shape))
+        };
+        let (first_pose, first_shape) = shape_of(first)?;
+        let (second_pose, second_shape) = shape_of(second)?;
+        let contact = query::contact(&first_pose, &**first_shape, &second_pose, &**second_shape, FAR_APART);
+        Some(contact.ok()??.dist)
     }
 
     /// A hash of the place and the size of each collider, in whatever order they were added.

@@ -1,7 +1,7 @@
 //! A state made of one physics world and some tables, as a [`PartialWorld`].
 
 use serde::{Deserialize, Serialize};
-use tickwire_proto::{Entities, EntityId, Kind, ProtocolError, Seat, Team, Tick, Visibility};
+use tickwire_proto::{Entities, Entity, EntityId, Kind, ProtocolError, Seat, Team, Tick, Visibility};
 
 use super::table::{AnyTable, RowHead};
 use crate::partial::{MemberReader, MemberWriter, PartialWorld, SetKey, SetReader, SetWriter};
@@ -168,6 +168,10 @@ impl<S: State> PartialWorld for S {
             }
         }
         leads
+    }
+
+    fn gap_between(&self, first: &Entity, second: &Entity) -> Option<f32> {
+        self.parts().0.gap_between(first, second)
     }
 
     fn unsent() -> Vec<String> {
