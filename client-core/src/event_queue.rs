@@ -136,10 +136,11 @@ impl EventQueue {
         }
     }
 
-    /// A replay is about to begin after `tick`. Earlier predictions wait for the server's word.
-    pub fn doubt_predictions_after(&mut self, tick: Tick) {
+    /// A replay is about to begin after `tick`. Earlier predictions wait for the server's word, but for those of
+    /// the `overdue` ticks, whose commands the server has not played yet.
+    pub fn doubt_predictions_after(&mut self, tick: Tick, overdue: &[Tick]) {
         for prediction in &mut self.predictions {
-            prediction.is_in_doubt = prediction.event.tick > tick;
+            prediction.is_in_doubt = prediction.event.tick > tick || overdue.contains(&prediction.event.tick);
         }
         self.confirmed_ahead.retain(|event| event.tick > tick);
         for event in &mut self.confirmed_ahead {

@@ -150,6 +150,12 @@ impl LocalInputs {
         self.commands.retain(|(_, command)| keep(command));
     }
 
+    /// Moves the commands for `tick` and before to the tick after it. Returns the ticks that they were for.
+    pub fn postpone_commands_through(&mut self, tick: Tick) -> Vec<Tick> {
+        let overdue = self.commands.iter_mut().filter(|(due, _)| *due <= tick);
+        overdue.map(|(due, _)| std::mem::replace(due, tick + 1)).collect()
+    }
+
     /// The commands for `tick` and before.
     pub fn commands_through(&self, tick: Tick) -> impl Iterator<Item = &Command> {
         self.commands.iter().filter(move |(due, _)| *due <= tick).map(|(_, command)| command)

@@ -184,7 +184,7 @@ impl LocalWorld {
         let mut guess =
             Guess { set, after: tick, world, picture: None, preview: None, expected: VecDeque::new() };
         events.stats.rollbacks += 1;
-        events.doubt_predictions_after(tick);
+        events.doubt_predictions_after(tick, &inputs.postpone_commands_through(tick));
         // A prediction that the set has overtaken is of another tick than the new one, and cannot be compared.
         let mut old = self.guess.take().filter(|old| old.world.tick() >= tick);
         if let Some(old) = &mut old {

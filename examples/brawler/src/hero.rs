@@ -5,8 +5,8 @@ use tickwire_sim::prelude::*;
 use tickwire_sim::rapier2d::control::{CharacterLength, KinematicCharacterController};
 use tickwire_sim::rapier2d::parry::query::ShapeCastOptions;
 
+use crate::DT;
 use crate::gun::FULL_AMMO;
-use crate::{DT, GRAVITY};
 
 const RADIUS: f32 = 0.35;
 /// Half of the straight part of its capsule.
@@ -94,46 +94,59 @@ impl Hero {
 
 impl Body for Hero {
     fn build(&self) -> (RigidBodyBuilder, ColliderBuilder) {
-        let body = RigidBodyBuilder::dynamic().lock_rotations().gravity_scale(0.0).can_sleep(false);
+        let body = RigidBodyBuilder::dynamic().lock_rotations().can_sleep(false);
         let shape = ColliderBuilder::capsule_y(HALF_TRUNK, RADIUS).density(2.0);
         (body, shape.friction(0.0).friction_combine_rule(CoefficientCombineRule::Min))
     }
 }
 
-/// Gives a hero its velocity for this tick. The character controller takes it along walls and the platform, and the
-/// solver then settles its pushes with crates, other heroes and its rope.
+/// Gives a hero its velocity for this tick. The solver then settles its pushes with the floor, crates, other heroes
+/// and its rope.
 pub fn control(hero: &mut Row<Hero>, controls: &Controls, physics: &mut Physics) {
     hero.aim = controls.aim;
     work_hook(hero, controls, physics);
 
     let body = &physics.bodies[hero.body()];
     let mut velocity = body.linvel();
-    velocity.y = (velocity.y - GRAVITY * DT).max(-MAX_FALL_SPEED);
+    velocity.y = velocity.y.max(-MAX_FALL_SPEED);
     if hero.hooked {
         velocity.x += f32::from(controls.run) * SWING_ACCELERATION * DT;
     } else {
-        velocity.x = f32::from(controls.run) * RUN_SPEED;
-        if controls.jump && is_standing(hero.body(), physics) {
+        let ground = ground_under(hero.body(), physics);
+        let platform = ground.filter(|ground| ground.is_kinematic());
+        let speed = f32::from(controls.run) * RUN_SPEED + platform.map_or(0.0, |ground| ground.linvel().x);
+        velocity.x = walk(body, speed, physics);
+        if controls.jump && ground.is_some() {
             velocity.y = JUMP_SPEED;
         }
     }
+    physics.bodies[hero.body()].set_linvel(velocity, true);
+}
 
+/// How much of a sideways speed the walls allow.
+///
+/// The controller moves a shape that is clear of the floor. One that grazes a surface is stopped or thrown up by
+/// rounding errors now and then, and no client can foresee those.
+fn walk(body: &RigidBody, speed: f32, physics: &Physics) -> f32 {
     let controller = KinematicCharacterController {
         offset: CharacterLength::Absolute(0.01),
         snap_to_ground: None,
         ..KinematicCharacterController::default()
     };
-    let level = physics.query_pipeline_with_filter(QueryFilter::exclude_dynamic());
-    let shape = Capsule::new_y(HALF_TRUNK, RADIUS);
-    let movement = controller.move_shape(DT, &level, &shape, body.position(), velocity * DT, |_| {});
-    physics.bodies[hero.body()].set_linvel(movement.translation / DT, true);
+    let walls = physics.query_pipeline_with_filter(QueryFilter::only_fixed());
+    let trunk = Cuboid::new(Vector::new(RADIUS, HALF_TRUNK));
+    let way = Vector::new(speed * DT, 0.0);
+    controller.move_shape(DT, &walls, &trunk, body.position(), way, |_| {}).translation.x / DT
 }
 
-fn is_standing(body: RigidBodyHandle, physics: &Physics) -> bool {
+/// What a hero stands on, if anything.
+fn ground_under(body: RigidBodyHandle, physics: &Physics) -> Option<&RigidBody> {
     let feet = Ball::new(0.8 * RADIUS);
     let reach = ShapeCastOptions::with_max_time_of_impact(HALF_TRUNK + 0.2 * RADIUS + 0.08);
     let others = QueryFilter::new().exclude_rigid_body(body);
-    physics.cast_shape(physics.bodies[body].position(), Vector::NEG_Y, &feet, reach, others).is_some()
+    let (ground, _) =
+        physics.cast_shape(physics.bodies[body].position(), Vector::NEG_Y, &feet, reach, others)?;
+    physics.bodies.get(physics.colliders[ground].parent()?)
 }
 
 fn work_hook(hero: &mut Row<Hero>, controls: &Controls, physics: &mut Physics) {

@@ -70,7 +70,7 @@ pub fn spawn_place(rng: &mut Rng) -> Vector {
 
 fn add_block(game: &mut Brawler, x: f32, y: f32, width: f32, height: f32) {
     let shape = ColliderBuilder::cuboid(width / 2.0, height / 2.0);
-    game.physics.insert_collider(shape.translation(Vector::new(x, y)), None);
+    game.physics.insert(RigidBodyBuilder::fixed().translation(Vector::new(x, y)), shape);
     game.blocks.add(&mut game.physics, None, Block { x, y, width, height });
 }
 

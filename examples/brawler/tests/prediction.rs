@@ -118,7 +118,7 @@ fn off_its_place(picture: &Picture<'_>) -> Option<f32> {
 #[test]
 fn running_and_jumping_are_drawn_within_a_centimetre() {
     let (near, _) = compare("running and jumping, own error", scenario(1, 0), |scenario| {
-        play(scenario, 20, run_and_jump, |_| None).0.own_error_m
+        play(scenario, 60, run_and_jump, |_| None).0.own_error_m
     });
     assert!(near <= CM);
 }

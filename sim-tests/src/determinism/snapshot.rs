@@ -17,7 +17,7 @@ pub(super) struct SnapshotComparison {
 pub(super) fn compare(truth: &World, seats: &[Seat], decoded: &Entities) -> SnapshotComparison {
     let viewer = truth.viewer(seats);
     let mut published = truth.entities();
-    published.retain(|entity| entity.hide_from(&viewer));
+    published.retain(|entity| truth.sees(seats, entity.id()) && entity.hide_from(&viewer));
 
     let mut position_error = 0.0_f32;
     let mut differences = Vec::new();

@@ -3,6 +3,7 @@
 //! Rollback, recovery and replays all need a copy of a world to step exactly as the original does. Rapier's
 //! own serialisation nearly gives that. `saved` and `pending` add what it leaves out.
 
+mod cold_start;
 mod motion;
 mod near;
 mod overlay;

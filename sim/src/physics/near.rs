@@ -121,6 +121,25 @@ impl Physics {
         }
     }
 
+    /// For the bodies of a set that sleep on the server, which finding their contacts has woken. One that an
+    /// awake body has just reached stays awake, as it will be after the server's next step. Otherwise Rapier would
+    /// stop that body too.
+    pub(crate) fn put_back_to_sleep(&mut self, mut sleepers: Vec<RigidBodyHandle>) {
+        let handles = self.tracking().bodies.values().filter_map(|tracked| tracked.handle());
+        let mut awake: Vec<_> =
+            handles.filter(|handle| !sleepers.contains(handle) && !self.bodies[*handle].is_fixed()).collect();
+        while let Some(handle) = awake.pop() {
+            for (other, _) in self.links_of(handle) {
+                if let Some(index) = sleepers.iter().position(|&sleeper| sleeper == other) {
+                    awake.push(sleepers.swap_remove(index));
+                }
+            }
+        }
+        for handle in sleepers {
+            self.bodies[handle].sleep();
+        }
+    }
+
     /// The bodies that one is jointed to or touches, each with whether it is by a joint.
     fn links_of(&self, handle: RigidBodyHandle) -> Vec<(RigidBodyHandle, bool)> {
         let mut links = Vec::new();

@@ -6,6 +6,7 @@ use rapier2d::prelude::{
 };
 use tickwire_proto::{Entity, EntityId, Seat};
 
+use super::cold_start::ColdStart;
 use super::tracking::{BodyPresence, Reach, Tracking, solid_shapes};
 use super::world::Physics;
 use crate::panic::blame_game;
@@ -29,9 +30,9 @@ impl Physics {
     pub fn predicted(gravity: Vector, dt: f32) -> Self {
         let mut physics = Self::new(gravity, dt);
         let solver = &mut physics.integration_parameters;
-        solver.warmstart_coefficient = 0.0;
         solver.contact_recycling = false;
         solver.num_solver_iterations = SOLVER_ITERATIONS;
+        physics.narrow_phase.set_query_dispatcher(ColdStart);
         let ground = physics.insert_body(RigidBodyBuilder::fixed());
         physics.tracking = Some(Box::new(Tracking {
             reach: Reach::default(),
@@ -132,13 +133,17 @@ impl Physics {
                 self.remove_body(handle);
             }
         }
-        self.prepare_queries();
+        // Until its first step, Rapier lets a body that is put to sleep fall through the floor.
+        self.step();
     }
 
     /// Lets queries find the bodies that a set has added, before the first step. Call it last in a hand-written
     /// [`read_set`](crate::PartialWorld::read_set).
     pub fn prepare_queries(&mut self) {
-        self.world.detect_collisions(&(), &());
+        // `detect_collisions` would use up the news of the added bodies without telling the solver's islands.
+        let dt = std::mem::replace(&mut self.integration_parameters.dt, 0.0);
+        self.step();
+        self.integration_parameters.dt = dt;
     }
 
     pub(crate) fn gap_between(&self, first: &Entity, second: &Entity) -> Option<f32> {

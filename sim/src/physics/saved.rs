@@ -11,6 +11,7 @@ use serde::de::{self, DeserializeSeed, SeqAccess, Visitor};
 use serde::ser::{self, SerializeStruct};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use super::cold_start::ColdStart;
 use super::overlay::Overlay;
 use super::pending::PendingEdits;
 use super::tracking::Tracking;
@@ -148,6 +149,9 @@ impl<'de> Deserialize<'de> for Physics {
         };
         if !pending.is_empty() {
             pending.restore(&mut world).map_err(de::Error::custom)?;
+        }
+        if tracking.is_some() {
+            world.narrow_phase.set_query_dispatcher(ColdStart);
         }
         Ok(Self { world, tracking: tracking.map(|tracking| Box::new(tracking.into_owned())) })
     }

@@ -102,10 +102,7 @@ fn read_entities(
         physics.restore_joint(joint);
     }
     physics.prepare_queries();
-    // Finding their contacts has woken them.
-    for body in sleepers {
-        physics.bodies[body].sleep();
-    }
+    physics.put_back_to_sleep(sleepers);
     Ok(())
 }
 

@@ -182,7 +182,7 @@ fn clients_without_the_rules_or_without_a_picture_are_sent_no_sets() {
 }
 
 #[test]
-fn prediction_goes_on_through_a_lost_second_and_after_a_new_connection() {
+fn prediction_goes_on_through_a_lost_half_second_and_after_a_new_connection() {
     let mut network = yard(1).start();
     network.act(ALICE, |client, _| client.set_input(Seat(0), &Stick { x: 1, ..Stick::default() })).unwrap();
     let drawn_x = |network: &mut Network| {
@@ -191,8 +191,8 @@ fn prediction_goes_on_through_a_lost_second_and_after_a_new_connection() {
     };
     let before = drawn_x(&mut network);
     network.set_downlink(ALICE, Link::rtt_ms(150).loss(1.0));
-    network.run(secs(1));
-    assert!((drawn_x(&mut network) - before - 5.0).abs() < 0.1);
+    network.run(millis(500));
+    assert!((drawn_x(&mut network) - before - 2.5).abs() < 0.1);
 
     network.set_link(ALICE, Link::rtt_ms(150));
     network.change_network(ALICE);

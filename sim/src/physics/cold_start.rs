@@ -1,0 +1,84 @@
+//! Makes each step's solver start from nothing.
+//!
+//! Rapier begins a step with the contact impulses of the last one. A client that is sent only places and speeds
+//! lacks those, and they would be most of its error. `warmstart_coefficient = 0` also drops the impulses between a
+//! step's own substeps, and stacks then sag and never rest. So they are dropped here, once a step, as each contact
+//! is found.
+
+use rapier2d::geometry::{ContactData, ContactManifold, ContactManifoldData};
+use rapier2d::parry::query::details::NormalConstraints;
+use rapier2d::parry::query::{
+    ClosestPoints, Contact, ContactManifoldsWorkspace, DefaultQueryDispatcher, NonlinearRigidMotion,
+    PersistentQueryDispatcher, QueryDispatcher, ShapeCastHit, ShapeCastOptions, ShapeDistance,
+    ShapeIntersection, Unsupported,
+};
+use rapier2d::prelude::{Pose, Shape, Vector};
+
+/// Rapier's own dispatcher in all else. A world's dispatcher is not saved, so a loaded one is given it again.
+pub(super) struct ColdStart;
+
+impl PersistentQueryDispatcher<ContactManifoldData, ContactData> for ColdStart {
+    fn contact_manifolds(
+        &self,
+        pose: &Pose,
+        first: &dyn Shape,
+        second: &dyn Shape,
+        prediction: f32,
+        manifolds: &mut Vec<ContactManifold>,
+        workspace: &mut Option<ContactManifoldsWorkspace>,
+    ) -> Result<(), Unsupported> {
+        DefaultQueryDispatcher.contact_manifolds(pose, first, second, prediction, manifolds, workspace)?;
+        for point in manifolds.iter_mut().flat_map(|manifold| &mut manifold.points) {
+            point.data.warmstart_impulse = 0.0;
+            point.data.warmstart_tangent_impulse.fill(0.0);
+        }
+        Ok(())
+    }
+
+    fn contact_manifold_convex_convex(
+        &self,
+        pose: &Pose,
+        first: &dyn Shape,
+        second: &dyn Shape,
+        first_normals: Option<&dyn NormalConstraints>,
+        second_normals: Option<&dyn NormalConstraints>,
+        prediction: f32,
+        manifold: &mut ContactManifold,
+    ) -> Result<(), Unsupported> {
+        DefaultQueryDispatcher.contact_manifold_convex_convex(
+            pose,
+            first,
+            second,
+            first_normals,
+            second_normals,
+            prediction,
+            manifold,
+        )
+    }
+}
+
+/// Passes queries on unchanged.
+macro_rules! forward {
+    ($(fn $name:ident($($argument:ident: $type:ty),*) -> $answer:ty;)*) => {$(
+        fn $name(&self, $($argument: $type),*) -> Result<$answer, Unsupported> {
+            DefaultQueryDispatcher.$name($($argument),*)
+        }
+    )*};
+}
+
+impl QueryDispatcher for ColdStart {
+    forward! {
+        fn intersection_test(pose: &Pose, first: &dyn Shape, second: &dyn Shape) -> ShapeIntersection;
+        fn distance(pose: &Pose, first: &dyn Shape, second: &dyn Shape) -> ShapeDistance;
+        fn contact(pose: &Pose, first: &dyn Shape, second: &dyn Shape, prediction: f32) -> Option<Contact>;
+        fn closest_points(pose: &Pose, first: &dyn Shape, second: &dyn Shape, most: f32) -> ClosestPoints;
+        fn cast_shapes(
+            pose: &Pose, velocity: Vector, first: &dyn Shape, second: &dyn Shape, options: ShapeCastOptions
+        ) -> Option<ShapeCastHit>;
+        fn cast_shapes_nonlinear(
+            first_motion: &NonlinearRigidMotion, first: &dyn Shape,
+            second_motion: &NonlinearRigidMotion, second: &dyn Shape,
+            start: f32, end: f32, stops_at_penetration: bool
+        ) -> Option<ShapeCastHit>;
+    }
+}
