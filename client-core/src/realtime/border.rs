@@ -46,6 +46,30 @@ struct Blend {
     gaps: Vec<f32>,
     /// Between its two positions.
     distance: f32,
+    /// Its interpolated position on the last frame, and where it was drawn.
+    last: Option<LastFrame>,
+    /// Whether it was drawn short of where its lead would have it.
+    is_held_back: bool,
+}
+
+#[derive(Clone, Copy)]
+struct LastFrame {
+    interpolated: [f32; 2],
+    drawn: [f32; 2],
+}
+
+fn length([x, y]: [f32; 2]) -> f32 {
+    (x * x + y * y).sqrt()
+}
+
+fn way(from: [f32; 2], to: [f32; 2]) -> [f32; 2] {
+    [to[0] - from[0], to[1] - from[1]]
+}
+
+/// `None` for a kind without a velocity.
+fn speed(entity: &Entity) -> Option<f32> {
+    entity.kind().field("vx")?;
+    Some(length([entity.number("vx"), entity.number("vy")]))
 }
 
 impl Blend {
@@ -65,11 +89,7 @@ impl Blend {
 
     /// Whether its two positions are beyond its snap distance, and farther apart than it goes in a second.
     fn is_teleport(&self, entity: &Entity) -> bool {
-        if self.distance <= entity.kind().snap_distance() {
-            return false;
-        }
-        let [vx, vy] = ["vx", "vy"].map(|field| entity.number(field));
-        self.distance * self.distance > vx * vx + vy * vy
+        self.distance > entity.kind().snap_distance().max(speed(entity).unwrap_or(0.0))
     }
 
     fn move_towards(&mut self, wanted: f32, seconds: f32) {
@@ -79,6 +99,26 @@ impl Blend {
         } else {
             self.lead + most.copysign(wanted - self.lead)
         };
+    }
+
+    /// Keeps the entity from going much faster than it moves. A correction would otherwise add to the drift of its
+    /// lead. Once it is wholly ahead it may touch the player, and there being right matters more.
+    fn limit_step(&mut self, entity: &mut Entity, interpolated: [f32; 2], own_speed: f32, seconds: f32) {
+        let was_held_back = std::mem::take(&mut self.is_held_back);
+        if let Some(last) = self.last {
+            let own_way = length(way(last.interpolated, interpolated)).max(own_speed * seconds);
+            let most = own_way + MAX_DRIFT * seconds;
+            let step = way(last.drawn, entity.position());
+            if length(step) > most
+                && length(step) < entity.kind().snap_distance()
+                && (was_held_back || self.lead < 1.0)
+            {
+                let share = most / length(step);
+                entity.set("x", last.drawn[0] + share * step[0]).set("y", last.drawn[1] + share * step[1]);
+                self.is_held_back = true;
+            }
+        }
+        self.last = Some(LastFrame { interpolated, drawn: entity.position() });
     }
 
     fn apply(&self, entity: &mut Entity, predicted: Option<&Entity>) {
@@ -197,9 +237,16 @@ impl Border {
         } else {
             blend.move_towards(wanted, seconds);
         }
-        blend.apply(entity, predicted.map(|(predicted, _)| predicted));
+        let interpolated = entity.position();
+        let predicted = predicted.map(|(predicted, _)| predicted);
+        blend.apply(entity, predicted);
+        if let Some(own_speed) = speed(entity) {
+            blend.limit_step(entity, interpolated, own_speed, seconds);
+        }
         if blend.lead > 0.0 {
             leads.push((id, blend.lead));
+        }
+        if blend.lead > 0.0 || blend.is_held_back {
             self.blends.insert(id, blend);
         }
         true

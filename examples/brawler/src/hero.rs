@@ -12,6 +12,8 @@ const RADIUS: f32 = 0.35;
 /// Half of the straight part of its capsule.
 const HALF_TRUNK: f32 = 0.45;
 const RUN_SPEED: f32 = 5.0;
+/// With no limit to this, a hero would push with any force, and squeeze crates into walls.
+const RUN_ACCELERATION: f32 = 60.0;
 const JUMP_SPEED: f32 = 9.0;
 const MAX_FALL_SPEED: f32 = 25.0;
 const SWING_ACCELERATION: f32 = 8.0;
@@ -115,7 +117,8 @@ pub fn control(hero: &mut Row<Hero>, controls: &Controls, physics: &mut Physics)
         let ground = ground_under(hero.body(), physics);
         let platform = ground.filter(|ground| ground.is_kinematic());
         let speed = f32::from(controls.run) * RUN_SPEED + platform.map_or(0.0, |ground| ground.linvel().x);
-        velocity.x = walk(body, speed, physics);
+        let change = (speed - velocity.x).clamp(-RUN_ACCELERATION * DT, RUN_ACCELERATION * DT);
+        velocity.x = walk(body, velocity.x + change, physics);
         if controls.jump && ground.is_some() {
             velocity.y = JUMP_SPEED;
         }

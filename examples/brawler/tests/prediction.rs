@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-use brawler::{Brawler, Controls, Hero, HeroView, Platform};
+use brawler::{Brawler, Controls, Crate, Hero, HeroView, Platform};
 use tickwire::client_core::Scene;
 use tickwire::sim_tests::{
     Link, Picture, Prediction, PredictionReport, Scenario, Spread, check, check_prediction,
@@ -126,11 +126,11 @@ fn running_and_jumping_are_drawn_within_a_centimetre() {
 #[test]
 fn a_rider_keeps_its_place_on_the_platform() {
     let (near, alone) = compare("riding, off its place", scenario(1, 0), |scenario| {
-        play(scenario, 45, ride, off_its_place).1
+        play(scenario, 60, ride, off_its_place).1
     });
     assert!(near <= 2.0 * CM && alone > 20.0 * CM);
     let (near, _) = compare("riding, own error", scenario(1, 0), |scenario| {
-        play(scenario, 45, ride, |_| None).0.own_error_m
+        play(scenario, 60, ride, |_| None).0.own_error_m
     });
     assert!(near <= CM);
 }
@@ -138,11 +138,11 @@ fn a_rider_keeps_its_place_on_the_platform() {
 #[test]
 fn pushing_crates_needs_few_corrections_and_sinks_into_none() {
     let (near, alone) = compare("pushing, corrections", scenario(1, 200), |scenario| {
-        play(scenario, 30, push, |_| None).0.correction_m
+        play(scenario, 60, push, |_| None).0.correction_m
     });
     assert!(near <= 3.0 * CM && alone > 10.0 * CM);
     let (near, alone) = compare("pushing, overlap", scenario(1, 200), |scenario| {
-        play(scenario, 30, push, |_| None).0.overlap_m
+        play(scenario, 60, push, |_| None).0.overlap_m
     });
     assert!(near <= 3.0 * CM && alone > 30.0 * CM);
 }
@@ -151,7 +151,7 @@ fn pushing_crates_needs_few_corrections_and_sinks_into_none() {
 fn swinging_needs_few_corrections() {
     let is_hooked = |picture: &Picture<'_>| Some(f32::from(picture.scene.all::<Hero>().next()?.hooked));
     let (near, _) = compare("swinging, corrections", scenario(1, 0), |scenario| {
-        let (report, hooked) = play(scenario, 20, swing, is_hooked);
+        let (report, hooked) = play(scenario, 60, swing, is_hooked);
         assert_eq!(hooked.unwrap().p50, 1.0);
         report.correction_m
     });
@@ -168,20 +168,32 @@ fn two_players_who_collide_are_not_drawn_inside_each_other() {
     assert!(near <= 10.0 * CM && alone > 30.0 * CM);
 }
 
-#[test]
-fn among_sixteen_bots_nothing_jumps_at_the_border_and_the_bytes_are_few() {
-    let scenario = scenario(2, 200).autoplay().server(|config| config.rooms.bots = 16);
-    let mut moving = Vec::new();
+/// Returns the report, and how many crates move on average.
+fn among_sixteen_bots(crates: u16) -> (PredictionReport, f32) {
+    let scenario = scenario(2, crates).autoplay().server(|config| config.rooms.bots = 16);
+    let mut frames = 0;
+    let mut moving = 0;
     let count_moving = |picture: &Picture<'_>| {
-        let crates = picture.scene.all::<brawler::Crate>();
-        moving.push(crates.filter(|each| each.velocity.length() > 0.05).count() as f32);
+        frames += 1;
+        moving += picture.scene.all::<Crate>().filter(|each| each.velocity.length() > 0.05).count();
     };
     let report =
         Prediction::new(scenario).length(Duration::from_secs(30)).run_with(|_| {}, count_moving).unwrap();
-    println!("{report:#?}\nmoving crates: {:?}", Spread::of(moving.clone()).unwrap());
-    assert!(Spread::of(moving).unwrap().p50 >= 15.0);
+    let moving = moving as f32 / frames as f32;
+    println!("{crates} crates, of which {moving:.0} move: {report:?}");
+    (report, moving)
+}
+
+#[test]
+fn nothing_jumps_at_the_border_of_the_set() {
+    let (report, _) = among_sixteen_bots(200);
     assert!(report.border_jump_m.unwrap().p99 <= 5.0 * CM);
-    assert!(report.bytes_down_per_second <= 12e3);
+}
+
+#[test]
+fn twenty_moving_crates_take_few_bytes() {
+    let (report, moving) = among_sixteen_bots(100);
+    assert!(moving >= 20.0 && report.bytes_down_per_second <= 12e3);
 }
 
 #[test]

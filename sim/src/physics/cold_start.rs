@@ -27,6 +27,10 @@ impl PersistentQueryDispatcher<ContactManifoldData, ContactData> for ColdStart {
         manifolds: &mut Vec<ContactManifold>,
         workspace: &mut Option<ContactManifoldsWorkspace>,
     ) -> Result<(), Unsupported> {
+        // Given the last normal, Parry would keep the old contacts for as long as they nearly fit.
+        for manifold in manifolds.iter_mut() {
+            manifold.local_n1 = Vector::ZERO;
+        }
         DefaultQueryDispatcher.contact_manifolds(pose, first, second, prediction, manifolds, workspace)?;
         for point in manifolds.iter_mut().flat_map(|manifold| &mut manifold.points) {
             point.data.warmstart_impulse = 0.0;
