@@ -122,6 +122,10 @@ impl Border {
         let own: Vec<_> =
             ahead.entities.iter().zip(ahead.lives).filter(|(entity, _)| is_own(entity)).collect();
         self.own_kinds.extend(own.iter().map(|(entity, _)| entity.kind_index()));
+        // A set with nothing but the player's seats predicts nothing, so even the own entities are interpolated.
+        if ahead.set.members().len() <= seats.len() {
+            self.own_kinds.clear();
+        }
 
         let mut earlier = std::mem::take(&mut self.blends);
         let mut removed = Vec::new();
