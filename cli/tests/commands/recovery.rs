@@ -1,5 +1,8 @@
 //! `tickwire serve` is killed and started again, while `tickwire client` plays on.
 
+use std::fs;
+use std::path::Path;
+
 use serde_json::json;
 use tempfile::TempDir;
 
@@ -50,9 +53,8 @@ fn clients_keep_their_seats_and_every_confirmed_move_through_kill_after_kill() {
     drop(server);
 
     for game in ["tictactoe", "drones"] {
-        let files = std::fs::read_dir(data.path().join("matches").join(game))
-            .unwrap()
-            .map(|file| file.unwrap().path());
+        let files =
+            fs::read_dir(data.path().join("matches").join(game)).unwrap().map(|file| file.unwrap().path());
         let files: Vec<_> =
             files.filter(|file| file.extension().is_some_and(|extension| extension == "twm")).collect();
         assert!(files.len() >= points.len() - 1, "{files:?}");
@@ -61,6 +63,34 @@ fn clients_keep_their_seats_and_every_confirmed_move_through_kill_after_kill() {
             assert_eq!(exit.code, Some(0), "{file:?}: {exit:?}");
         }
     }
+}
+
+/// The fixture is never recorded again. A killed server left it, 8 s into a match of Ada and five bots, in which
+/// Ada had been defeated once.
+#[test]
+fn a_drones_room_of_rules_version_1_plays_on() {
+    const ADAS_TOKEN: &str = "Aa39KdA6bCFLAQAAAAAAAADm9Yia1hNWwTGEAl6CpYqs77tYAO-3yS7Ap2FZsby-Lg";
+    let data = TempDir::new().unwrap();
+    let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/drones-rules-1-rooms.log");
+    fs::copy(fixture, data.path().join("rooms.log")).unwrap();
+    fs::write(data.path().join("secret.key"), [7; 32]).unwrap();
+    let server = Server::from(serve(data.path()).args(["--bots", "5"]));
+
+    let mut ada = server.client(&format!("--game drones --room kept --name ada --resume {ADAS_TOKEN}"));
+    assert_eq!(ada.next("joined")["seat"], 0);
+    let state = ada.next("state");
+    let resumed_at = state["tick"].as_u64().unwrap();
+    let scores = state["entities"].as_array().unwrap().iter().filter(|entity| entity["kind"] == "score");
+    let scores: Vec<_> = scores.collect();
+    assert!(resumed_at > 450 && scores.len() == 6, "{state}");
+    assert!(scores.iter().any(|score| score["name"] == "ada" && score["deaths"] == 1), "{state}");
+
+    ada.say(json!({"input": {"fire": true}}));
+    ada.find("state", |state| {
+        let mut entities = state["entities"].as_array()?.iter();
+        let has_fired = entities.any(|entity| entity["kind"] == "bullet" && entity["seat"] == 0);
+        (has_fired && state["tick"].as_u64()? > resumed_at + 30).then_some(())
+    });
 }
 
 #[test]

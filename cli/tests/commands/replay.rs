@@ -55,7 +55,12 @@ fn a_file_of_every_format_version_opens_whole() {
                     .any(|entity| entity["kind"] == kind && entity["x"].is_number())
         );
         // If this fails because a game's rules changed, raise its rules version and expect that refusal here.
-        assert_eq!(replay("verify --json", &fixture(version, game)).last_json()["checksums_checked"], 240);
+        let verified = replay("verify --json", &fixture(version, game));
+        if game == "drones" {
+            verified.assert_one_line(1, "version 1 of the rules of drones and this build has version 2");
+        } else {
+            assert_eq!(verified.last_json()["checksums_checked"], 240);
+        }
     }
 }
 

@@ -2,40 +2,42 @@
 
 use serde::{Deserialize, Serialize};
 use tickwire_sim::rapier2d::prelude::{QueryFilter, Ray, Vector};
-use tickwire_sim::{EntityId, Grid, Physics, Seat, Tick};
+use tickwire_sim::{EntityId, Grid, Physics, Replicate, Seat, Tick};
 
-use crate::drone::{Drone, direction};
+use crate::drone::direction;
 use crate::{Config, TICK_RATE, entities};
 
 /// How much faster than its top speed a collision may carry a drone for a moment.
 const JOLT: f32 = 1.5;
 
-#[derive(Clone, Serialize, Deserialize)]
+/// Nothing of it changes in flight, so it is sent to its shooter's prediction only once.
+#[derive(Clone, Serialize, Deserialize, Replicate)]
+#[replicate(by_hand)]
 pub(crate) struct Bullet {
-    pub id: EntityId,
-    pub owner: Seat,
-    pub position: Vector,
+    #[predict]
+    pub start: Vector,
+    #[predict]
     pub velocity: Vector,
-    /// The tick on which it is gone.
-    pub expires: Tick,
-    /// The ticks of flight left before a wall or old age.
-    range: f32,
+    #[predict]
+    pub fired: Tick,
+    /// The ticks of flight before a wall or old age.
+    #[predict]
+    pub range: f32,
     /// How many ticks in the past its shooter saw the targets. It keeps this for its whole flight.
+    #[server]
     pub rewind: f32,
+}
+
+/// The whole ticks for which a bullet with this range is there.
+pub(crate) fn flight_ticks(range: f32) -> u64 {
+    u64::from(range.ceil() as u32).max(1)
 }
 
 impl Bullet {
     /// Walls never move, so one ray at the start finds the bullet's end.
-    pub fn fire(
-        config: &Config,
-        physics: &Physics,
-        owner: Seat,
-        from: Vector,
-        heading: f32,
-        tick: Tick,
-        shots: u16,
-    ) -> Self {
-        let (direction, per_tick) = (direction(heading), config.bullet_speed * TICK_RATE.dt());
+    pub fn fire(config: &Config, physics: &Physics, from: Vector, heading: f32, tick: Tick) -> Self {
+        let direction = direction(heading);
+        let per_tick = config.bullet_speed * TICK_RATE.dt();
         let life = TICK_RATE.ticks_near(config.bullet_seconds) as f32;
         let wall = physics.cast_ray(
             &Ray::new(from, direction),
@@ -44,38 +46,55 @@ impl Bullet {
             QueryFilter::only_fixed(),
         );
         let distance = wall.map_or(f32::MAX, |(_, distance)| distance);
-        let range = ((distance - config.radius) / per_tick).clamp(0.0, life);
         Self {
-            id: entities::bullet_id(config, owner, shots),
-            owner,
-            position: from + direction * config.radius.min(distance),
+            start: from + direction * config.radius.min(distance),
             velocity: direction * config.bullet_speed,
-            expires: tick + (range.ceil() as u64).max(1),
-            range,
+            fired: tick,
+            range: ((distance - config.radius) / per_tick).clamp(0.0, life),
             rewind: 0.0,
         }
     }
 
-    /// Flies for one tick, and returns the first drone in the way.
-    pub fn fly(&mut self, config: &Config, targets: &Grid, drones: &[Option<Drone>]) -> Option<Seat> {
-        let (from, path, share) = (self.position, self.velocity * TICK_RATE.dt(), self.range.min(1.0));
-        self.position += path;
-        self.range -= share;
+    /// The tick on which it is gone.
+    pub fn expires(&self) -> Tick {
+        self.fired + flight_ticks(self.range)
+    }
+
+    pub fn position(&self, tick: Tick) -> Vector {
+        self.start + self.velocity * (tick.since(self.fired) as f32 * TICK_RATE.dt())
+    }
+
+    /// The first drone in its way during the step to `tick`, as its shooter saw them.
+    pub fn first_hit(
+        &self,
+        shooter: Seat,
+        tick: Tick,
+        config: &Config,
+        targets: &Grid,
+        physics: &Physics,
+    ) -> Option<Seat> {
+        let before = tick.back(1);
+        let from = self.position(before);
+        let path = self.velocity * TICK_RATE.dt();
+        let share = (self.range - before.since(self.fired) as f32).min(1.0);
         let drift = (self.rewind + 2.0) * config.max_speed * JOLT * TICK_RATE.dt();
         let reach = config.radius + config.bullet_speed * TICK_RATE.dt() + drift;
         let mut first: Option<(f32, Seat)> = None;
-        targets.within(from.to_array(), reach, |seat, _| {
-            let Some(drone) = drones[seat as usize].as_ref().filter(|drone| drone.seat != self.owner) else {
+        targets.within(from.to_array(), reach, |id, _| {
+            let id = EntityId(id);
+            let seat = entities::seat_of_drone(id);
+            if seat == shooter {
                 return;
-            };
-            let Some(end) = drone.position_ago(self.rewind) else { return };
-            let start = drone.position_ago(self.rewind + 1.0).unwrap_or(end);
+            }
+            let position_ago = |ticks| Some(physics.ticks_ago(ticks).pose_of(id)?.translation);
+            let Some(end) = position_ago(self.rewind) else { return };
+            let start = position_ago(self.rewind + 1.0).unwrap_or(end);
             let contact = first_contact(from - start, path - (end - start), config.radius)
                 .filter(|&when| when <= share);
             if let Some(when) = contact
-                && first.is_none_or(|first| (when, drone.seat) < first)
+                && first.is_none_or(|first| (when, seat) < first)
             {
-                first = Some((when, drone.seat));
+                first = Some((when, seat));
             }
         });
         first.map(|(_, seat)| seat)

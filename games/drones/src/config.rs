@@ -120,6 +120,6 @@ impl Config {
 
     /// A gun's next bullet number, and the tick at which it is ready, after a shot at `tick`.
     pub(crate) fn after_shot(&self, shots: u16, tick: Tick) -> (u16, Tick) {
-        ((shots + 1) % self.magazine(), tick + TICK_RATE.ticks_near(self.reload_seconds))
+        (shots.wrapping_add(1) % self.magazine(), tick + TICK_RATE.ticks_near(self.reload_seconds))
     }
 }

@@ -3,7 +3,6 @@
 use tickwire_sim::{Entities, EntityId, Field, Kind, Seat, Tick, Visibility};
 
 use crate::arena::WALL_THICKNESS;
-use crate::bullet::Bullet;
 use crate::{Config, Drones};
 
 const NAME_BYTES: u16 = 128;
@@ -12,6 +11,10 @@ const TOLERANCE: f64 = 0.0137;
 
 pub(crate) fn drone_id(seat: Seat) -> EntityId {
     EntityId(seat.0.into())
+}
+
+pub(crate) fn seat_of_drone(id: EntityId) -> Seat {
+    Seat(id.0 as u16)
 }
 
 /// A client works this out too, so the bullet that it predicts is the one that the server makes.
@@ -56,7 +59,7 @@ pub(crate) fn kinds(config: &Config) -> [Kind; 4] {
                 [Field::integer("shots", 0..=config.magazine().into()), tick("next_shot")],
             )
             .predicted()
-            // As far as two drones can close in on each other while a client runs ahead.
+            // For a client that predicts without the rules: as far as two drones can close in meanwhile.
             .with_neighbours(2.0 * (config.radius + 0.3 * config.max_speed))
             .priority(4),
         Kind::new("bullet")
@@ -69,18 +72,6 @@ pub(crate) fn kinds(config: &Config) -> [Kind; 4] {
     ]
 }
 
-pub(crate) fn add_bullet(bullet: &Bullet, entities: &mut Entities) {
-    let Bullet { id, owner, position, velocity, expires, .. } = *bullet;
-    entities
-        .add("bullet", id)
-        .owned_by(owner)
-        .with(position.x)
-        .with(position.y)
-        .with(velocity.x)
-        .with(velocity.y)
-        .with(expires.0 as i64);
-}
-
 pub(crate) fn publish(game: &Drones, entities: &mut Entities) {
     let first_score = first_score_id(&game.config);
     for (wall, id) in game.arena.walls.iter().zip(first_score + u32::from(game.config.seats)..) {
@@ -91,26 +82,27 @@ pub(crate) fn publish(game: &Drones, entities: &mut Entities) {
             .with(2.0 * wall.half.x)
             .with(2.0 * wall.half.y);
     }
-    for drone in game.drones.iter().flatten() {
-        let score =
-            entities.add("score", EntityId(first_score + u32::from(drone.seat.0))).owned_by(drone.seat);
-        score.with(drone.name.clone()).with(hue(drone.seat)).with(drone.kills).with(drone.deaths);
+    for drone in game.drones.iter() {
+        let seat = seat_of_drone(drone.id());
+        let score = entities.add("score", EntityId(first_score + u32::from(seat.0))).owned_by(seat);
+        score.with(drone.name.clone()).with(hue(seat)).with(drone.kills).with(drone.deaths);
     }
-    for drone in game.drones.iter().flatten() {
-        let Some(position) = drone.flying_at() else { continue };
-        let entity = entities.add("drone", drone.id).owned_by(drone.seat);
-        entity
-            .with(position.x)
-            .with(position.y)
-            .with(drone.velocity.x)
-            .with(drone.velocity.y)
-            .with(drone.heading);
+    for drone in game.drones.iter().filter(|drone| drone.has_body()) {
+        let seat = seat_of_drone(drone.id());
+        let body = &game.physics.bodies[drone.body()];
+        let entity = entities.add("drone", drone.id()).owned_by(seat);
+        entity.with(body.translation().x).with(body.translation().y);
+        entity.with(body.linvel().x).with(body.linvel().y).with(drone.heading);
         entity.with(drone.hp).with(drone.speed);
-        entity.with(drone.name.clone()).with(hue(drone.seat));
+        entity.with(drone.name.clone()).with(hue(seat));
         entity.with(drone.heading).with(drone.autopilot);
         entity.with(drone.shots).with(drone.next_shot.0 as i64);
     }
-    for bullet in &game.bullets {
-        add_bullet(bullet, entities);
+    for bullet in game.bullets.iter() {
+        let Some(owner) = bullet.owner() else { continue };
+        let position = bullet.position(game.tick);
+        let entity = entities.add("bullet", bullet.id()).owned_by(owner);
+        entity.with(position.x).with(position.y).with(bullet.velocity.x).with(bullet.velocity.y);
+        entity.with(bullet.expires().0 as i64);
     }
 }

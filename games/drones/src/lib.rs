@@ -5,13 +5,13 @@ mod bullet;
 mod config;
 mod drone;
 mod entities;
-mod predict;
+mod upgrade;
 
 use serde::{Deserialize, Serialize};
 use tickwire_sim::rapier2d::prelude::Vector;
 use tickwire_sim::{
-    Audience, Bot, Code, Entities, Fields, Focus, Frame, Game, Grid, Input, Outcome, Physics, Rng, Seat,
-    Seed, Setup, Tick, TickRate,
+    Audience, Bot, Code, Entities, EntityId, Fields, Focus, Frame, Game, Grid, Input, OldState, Outcome,
+    Physics, Reach, Rng, Seat, Seed, Setup, State, Table, Tick, TickRate,
 };
 
 use crate::arena::Arena;
@@ -22,6 +22,12 @@ use crate::drone::Drone;
 const TICK_RATE: TickRate = TickRate(60);
 /// Rooms of up to this many seats send everything to everyone.
 const SMALL_ROOM: u16 = 64;
+/// A client simulates the drones that could meet its own within this time, both at top speed.
+const LOOK_OUT_SECONDS: f32 = 0.2;
+/// The most of those.
+const MAX_NEIGHBOURS: u16 = 4;
+/// About half of the snapshots then carry a set.
+const SET_BYTES_PER_SECOND: u32 = 500;
 
 /// What a player holds.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -45,6 +51,11 @@ impl Input for Controls {
         fields.number("turn", &mut self.turn, -1.0..=1.0, 0.01);
         fields.number("throttle", &mut self.throttle, -1.0..=1.0, 0.05);
         fields.button("fire", &mut self.fire);
+    }
+
+    /// Nobody predicts another's shots.
+    fn public(&self) -> Self {
+        Self { fire: false, ..*self }
     }
 }
 
@@ -88,87 +99,167 @@ pub enum Event {
 }
 
 /// The drone shooter.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, State)]
 pub struct Drones {
+    #[level]
     config: Config,
+    #[level]
     arena: Arena,
     physics: Physics,
+    #[server]
     rng: Rng,
-    /// By seat.
-    drones: Vec<Option<Drone>>,
-    bullets: Vec<Bullet>,
+    /// The bullets' positions follow from it.
+    #[predict]
+    tick: Tick,
+    drones: Table<Drone>,
+    bullets: Table<Bullet>,
     /// Rebuilt on every tick.
+    #[server]
     #[serde(skip)]
     targets: Grid,
 }
 
 impl Drones {
-    fn drone(&mut self, seat: Seat) -> Option<&mut Drone> {
-        self.drones.get_mut(seat.index())?.as_mut()
-    }
-
     fn change_seats(&mut self, frame: &Frame<'_, Self>, out: &mut Outcome<'_, Self>) {
         for (seat, player) in frame.seat_changes() {
-            if let Some(mut gone) = self.drones[seat.index()].take() {
-                gone.land(&mut self.physics, frame.tick());
-                self.bullets.retain(|bullet| bullet.owner != seat);
+            let id = entities::drone_id(seat);
+            if self.drones.despawn(&mut self.physics, id).is_some() {
+                self.bullets.retain(&mut self.physics, |bullet, _| bullet.owner() != Some(seat));
             }
             if let Some(player) = player {
-                self.drones[seat.index()] = Some(Drone::new(seat, player.name().clone()));
+                self.drones.insert(id, seat, Drone::new(player.name().clone(), &self.config));
                 out.emit(Audience::Seat(seat), &Event::Welcome { name: player.name().to_string() });
             }
         }
     }
 
-    fn respawn(&mut self, tick: Tick) {
-        for index in 0..self.drones.len() {
-            if self.drones[index].as_ref().is_some_and(|drone| drone.is_due(tick)) {
-                let others = self.drones.iter().flatten().filter_map(Drone::flying_at);
-                let place = self.arena.free_place(&mut self.rng, 3.0 * self.config.radius, others);
-                if let Some(drone) = &mut self.drones[index] {
-                    drone.launch(place, &self.config, &mut self.physics, &mut self.rng);
-                }
+    fn obey_commands(&mut self, frame: &Frame<'_, Self>, out: &mut Outcome<'_, Self>) {
+        for issued in frame.commands() {
+            let Command::Autopilot(on) = issued.command;
+            match issued.seat.and_then(|seat| self.drones.get_mut(entities::drone_id(seat))) {
+                Some(drone) => drone.autopilot = on,
+                None => out.refuse(issued, Code::BAD_COMMAND.because("only a player has an autopilot")),
             }
         }
     }
 
-    fn fly_bullets(&mut self, tick: Tick, out: &mut Outcome<'_, Self>) {
+    fn respawn(&mut self) {
+        let due = self.drones.iter().filter(|drone| !drone.has_body() && self.tick >= drone.launch_at);
+        let due: Vec<_> = due.map(|drone| drone.id()).collect();
+        for id in due {
+            let flying = self.drones.iter().filter(|other| other.has_body());
+            let others = flying.map(|other| drone::position(other, &self.physics));
+            let place = self.arena.free_place(&mut self.rng, 3.0 * self.config.radius, others);
+            if let Some(drone) = self.drones.get_mut(id) {
+                drone::launch(drone, place, &self.config, &mut self.physics, &mut self.rng);
+            }
+        }
+    }
+
+    /// Steers the drones and steps their bodies. Returns the seats that fire.
+    fn fly_drones(&mut self, frame: &Frame<'_, Self>) -> Vec<Seat> {
+        let mut triggers = Vec::new();
+        let mut velocities = Vec::with_capacity(self.drones.len());
+        for drone in self.drones.iter_mut() {
+            let seat = entities::seat_of_drone(drone.id());
+            let controls = frame.input(seat);
+            drone.take_controls(&controls, &self.config);
+            if !drone.has_body() {
+                continue;
+            }
+            let body = &self.physics.bodies[drone.body()];
+            let is_connected = frame.player(seat).is_some_and(|player| player.is_connected());
+            if is_connected && !drone.autopilot {
+                drone.turn(controls.turn * self.config.turn_per_tick());
+            } else if let Some(turn) = drone.avoid_walls(body.translation(), &self.config, &self.arena) {
+                drone.turn(turn);
+            } else if !frame.is_predicting() {
+                drone.turn(drone::wander(&mut self.rng));
+            }
+            let velocity = drone.velocity();
+            // Rapier does extra work for each body that was touched since its last step.
+            if body.linvel() != velocity {
+                self.physics.bodies[drone.body()].set_linvel(velocity, true);
+            }
+            velocities.push(velocity);
+            if controls.fire && self.tick >= drone.next_shot {
+                triggers.push(seat);
+            }
+        }
+        self.physics.step();
+        for (drone, velocity) in self.drones.iter_mut().filter(|drone| drone.has_body()).zip(velocities) {
+            let body = drone.body();
+            if self.physics.bodies[body].linvel().distance_squared(velocity) > 1e-6 {
+                drone.bounce(&mut self.physics.bodies[body]);
+            }
+        }
+        triggers
+    }
+
+    fn judge_bullets(&mut self, out: &mut Outcome<'_, Self>) {
         if self.bullets.is_empty() {
             return;
         }
-        let recent = self.drones.iter().flatten().filter(|drone| drone.was_seen_lately());
-        self.targets.rebuild(recent.map(|drone| (drone.position.to_array(), drone.seat.0.into())));
-        let mut bullets = std::mem::take(&mut self.bullets);
-        bullets.retain_mut(|bullet| match bullet.fly(&self.config, &self.targets, &self.drones) {
-            Some(target) => {
-                self.hit(bullet, target, tick, out);
-                false
+        // A drone that is down may still be flying on a shooter's screen.
+        let places =
+            self.drones.iter().map(|row| (drone::position(row, &self.physics).to_array(), row.id().0));
+        self.targets.rebuild(places);
+        let mut hits = Vec::new();
+        for bullet in self.bullets.iter() {
+            if let Some(by) = bullet.owner()
+                && let Some(who) = bullet.first_hit(by, self.tick, &self.config, &self.targets, &self.physics)
+            {
+                hits.push((bullet.id(), who, by));
             }
-            None => tick < bullet.expires,
-        });
-        self.bullets = bullets;
+        }
+        for (bullet, who, by) in hits {
+            self.bullets.despawn(&mut self.physics, bullet);
+            self.hit(bullet, who, by, out);
+        }
     }
 
-    fn hit(&mut self, bullet: &Bullet, who: Seat, tick: Tick, out: &mut Outcome<'_, Self>) {
-        let (by, Some(target)) = (bullet.owner, &mut self.drones[who.index()]) else { return };
+    fn hit(&mut self, bullet: EntityId, who: Seat, by: Seat, out: &mut Outcome<'_, Self>) {
+        let Some(target) = self.drones.get_mut(entities::drone_id(who)) else { return };
         let damage = self.config.damage.min(target.hp);
         target.hp -= damage;
         for seat in [by, who] {
-            out.emit(Audience::Seat(seat), &Event::Hit { who, by, bullet: bullet.id.0, damage });
+            out.emit(Audience::Seat(seat), &Event::Hit { who, by, bullet: bullet.0, damage });
         }
         if damage > 0 && target.hp == 0 {
             target.deaths += 1;
-            target.land(&mut self.physics, tick + TICK_RATE.ticks_near(self.config.respawn_seconds));
-            if let Some(shooter) = self.drone(by) {
+            let launch_at = self.tick + TICK_RATE.ticks_near(self.config.respawn_seconds);
+            drone::land(target, &mut self.physics, launch_at);
+            if let Some(shooter) = self.drones.get_mut(entities::drone_id(by)) {
                 shooter.kills += 1;
             }
             out.emit(Audience::Everyone, &Event::Defeat { who, by });
         }
     }
+
+    fn fire(&mut self, seat: Seat, view_delay: f32) {
+        let Some(drone) = self.drones.get_mut(entities::drone_id(seat)).filter(|drone| drone.has_body())
+        else {
+            return;
+        };
+        let from = drone::position(drone, &self.physics);
+        let mut bullet = Bullet::fire(&self.config, &self.physics, from, drone.heading, self.tick);
+        bullet.rewind = view_delay.min(self.config.max_rewind_ticks());
+        let id = entities::bullet_id(&self.config, seat, drone.shots);
+        (drone.shots, drone.next_shot) = self.config.after_shot(drone.shots, self.tick);
+        self.add_bullet(id, seat, bullet);
+    }
+
+    /// It takes the place of any bullet with its id, which only a forged set or save can hold.
+    fn add_bullet(&mut self, id: EntityId, owner: Seat, bullet: Bullet) {
+        self.bullets.despawn(&mut self.physics, id);
+        self.bullets.insert(id, owner, bullet);
+    }
 }
 
 impl Game for Drones {
     const NAME: &'static str = "drones";
+    const RULES_VERSION: u32 = 2;
+    const UPGRADES_FROM: u32 = 1;
 
     type Config = Config;
     type Input = Controls;
@@ -177,11 +268,23 @@ impl Game for Drones {
 
     fn setup(config: &Config) -> Result<Setup, String> {
         config.check()?;
-        Ok(Setup::real_time(config.seats, entities::kinds(config)).tick_rate(TICK_RATE).without_secrets())
+        let setup = Setup::real_time(config.seats, entities::kinds(config)).tick_rate(TICK_RATE);
+        Ok(setup
+            .without_secrets()
+            .with_state::<Self>(config)
+            .prediction_bytes_per_second(SET_BYTES_PER_SECOND))
     }
 
     fn new(config: &Config, seed: Seed) -> Self {
-        let mut physics = Physics::new(Vector::ZERO, TICK_RATE.dt());
+        let reach = Reach {
+            simulate: config.radius + 2.0 * LOOK_OUT_SECONDS * config.max_speed,
+            // Every target is interpolated, so a shot is judged exactly as its shooter saw it.
+            draw: 0.0,
+            max_bodies: MAX_NEIGHBOURS,
+        };
+        let mut physics = Physics::predicted(Vector::ZERO, TICK_RATE.dt())
+            .with_reach(reach)
+            .with_max_rewind(config.max_rewind_ticks() as u16);
         // Drones only ever glance off things, and cover less than their radius in a tick.
         physics.integration_parameters.num_solver_iterations = 1;
         physics.integration_parameters.max_ccd_substeps = 0;
@@ -190,67 +293,45 @@ impl Game for Drones {
             physics,
             config: config.clone(),
             rng: Rng::new(seed),
-            drones: vec![None; config.seats.into()],
-            bullets: Vec::new(),
+            tick: Tick(0),
+            drones: Table::new(),
+            bullets: Table::new(),
             targets: Grid::default(),
         }
     }
 
     fn step(&mut self, frame: &Frame<'_, Self>, out: &mut Outcome<'_, Self>) {
-        let tick = frame.tick();
+        self.tick = frame.tick();
         self.change_seats(frame, out);
-        for issued in frame.commands() {
-            match (issued.seat.and_then(|seat| self.drone(seat)), issued.command) {
-                (Some(drone), Command::Autopilot(on)) => drone.autopilot = on,
-                (None, _) => out.refuse(issued, Code::BAD_COMMAND.because("only a player has an autopilot")),
-            }
+        self.obey_commands(frame, out);
+        // A client knows neither where a drone will be launched, nor the past in which shots are judged.
+        if !frame.is_predicting() {
+            self.respawn();
         }
-        self.respawn(tick);
-        let mut triggers = Vec::new();
-        for drone in self.drones.iter_mut().flatten() {
-            let controls = frame.input(drone.seat);
-            let connected = frame.player(drone.seat).is_some_and(|player| player.is_connected());
-            drone.steer(&controls, connected, &self.config, &self.arena, &mut self.physics, &mut self.rng);
-            if controls.fire && tick >= drone.next_shot {
-                triggers.push(drone.seat);
-            }
+        let triggers = self.fly_drones(frame);
+        if !frame.is_predicting() {
+            self.judge_bullets(out);
         }
-        self.physics.step();
-        for drone in self.drones.iter_mut().flatten() {
-            drone.follow_body(&self.config, &self.physics);
-        }
-        self.fly_bullets(tick, out);
+        self.bullets.retain(&mut self.physics, |bullet, _| frame.tick() < bullet.expires());
         for seat in triggers {
-            let Some(drone) = self.drones[seat.index()].as_mut().filter(|drone| drone.flying_at().is_some())
-            else {
-                continue;
-            };
-            let mut bullet = Bullet::fire(
-                &self.config,
-                &self.physics,
-                seat,
-                drone.position,
-                drone.heading,
-                tick,
-                drone.shots,
-            );
-            bullet.rewind = frame.view_delay(seat).min(self.config.max_rewind_ticks());
-            (drone.shots, drone.next_shot) = self.config.after_shot(drone.shots, tick);
-            self.bullets.push(bullet);
+            self.fire(seat, frame.view_delay(seat));
         }
+    }
+
+    fn upgrade(config: &Config, old: OldState<'_>) -> Option<Self> {
+        upgrade::from_version_1(config, old)
     }
 
     fn publish(&self, entities: &mut Entities) {
         entities::publish(self, entities);
     }
 
-    fn predict(&self, own: &mut Entities, seat: Seat, tick: Tick, controls: &Controls) {
-        predict::step(self, own, seat, tick, controls);
-    }
-
     fn focus(&self, seat: Seat) -> Option<Focus> {
-        let drone = self.drones.get(seat.index())?.as_ref().filter(|_| self.config.seats > SMALL_ROOM)?;
-        Some(Focus { centre: drone.position.to_array(), radius: self.config.interest_radius })
+        if self.config.seats <= SMALL_ROOM {
+            return None;
+        }
+        let centre = drone::position(self.drones.get(entities::drone_id(seat))?, &self.physics);
+        Some(Focus { centre: centre.to_array(), radius: self.config.interest_radius })
     }
 
     fn bot(bot: &mut Bot<'_, Self>) {

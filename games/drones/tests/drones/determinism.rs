@@ -50,10 +50,11 @@ fn one_flipped_bit_changes_the_checksum_and_is_traced_to_its_drone() {
     assert!(faulty.inject_fault());
     assert_ne!(faulty.checksum(), scene.world.checksum());
     let differences = scene.world.diff(&faulty);
-    assert_eq!(differences.len(), 1, "{differences:?}");
-    assert_eq!(differences[0].entity, Some(EntityId(0)));
-    assert!(differences[0].field.ends_with("position.translation[0]"), "{}", differences[0]);
-    assert_eq!(scene.world.diff_keyframe(&faulty.keyframe()), Ok(differences));
+    let [published, saved] = &differences[..] else { panic!("{differences:?}") };
+    assert_eq!((published.entity, published.field.as_str()), (Some(EntityId(0)), "x"));
+    assert_eq!(saved.entity, Some(EntityId(0)));
+    assert!(saved.field.ends_with("position.translation[0]"), "{saved}");
+    assert_eq!(scene.world.diff_keyframe(&faulty.keyframe()), Ok(vec![saved.clone()]));
 
     scene.step();
     faulty.step(scene.world.tick(), &[]);

@@ -6,3 +6,4 @@ mod flight;
 mod options;
 mod prediction;
 mod scene;
+mod upgrade;

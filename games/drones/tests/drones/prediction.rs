@@ -3,9 +3,9 @@
 use serde_json::json;
 use tickwire_drones::Controls;
 use tickwire_sim::rapier2d::prelude::Vector;
-use tickwire_sim::{Seed, World, pack_input};
+use tickwire_sim::{Level, Seed, World, predicted_set};
 
-use crate::scene::{ALICE, HOVER, Scene};
+use crate::scene::{ALICE, BOB, HOVER, Scene};
 
 /// The farthest that any of Alice's entities gets from its prediction, which is never corrected.
 fn worst_error(scene: &mut Scene, ticks: u32, controls: impl Fn(u32) -> Controls) -> f32 {
@@ -14,13 +14,15 @@ fn worst_error(scene: &mut Scene, ticks: u32, controls: impl Fn(u32) -> Controls
         entities.retain(|entity| entity.owner() == Some(ALICE) && entity.kind().is_predicted());
         entities
     };
-    let scenery = World::new(scene.world.rules(), Seed::from(99));
-    let (mut guess, mut worst) = (own(&scene.world), 0.0_f32);
+    let level = Level::new(scene.world.rules(), Seed::with_level(99)).unwrap();
+    let set = predicted_set(&scene.world, &scene.world.viewer(&[ALICE]), 0).unwrap();
+    let mut client = level.with_set(scene.world.tick(), &set).unwrap();
+    let mut worst = 0.0_f32;
     for controls in (0..ticks).map(controls) {
         scene.hold(ALICE, controls);
+        client.step(client.tick() + 1, &scene.entries);
         scene.step();
-        let input = pack_input(scenery.rules().schema().input(), &controls);
-        scenery.predict(&mut guess, ALICE, scene.world.tick(), input);
+        let guess = own(&client);
         let truth = own(&scene.world);
         assert_eq!(guess.len(), truth.len());
         for entity in truth.iter() {
@@ -54,4 +56,16 @@ fn a_bounce_off_a_wall_is_predicted_closely() {
         }
     }
     assert!(errors.iter().all(|&error| error < 0.05), "{errors:?} m");
+}
+
+#[test]
+fn a_bounce_off_another_drone_is_predicted_to_within_a_centimetre() {
+    let mut scene = Scene::range(json!({}), 8.0);
+    scene.face(ALICE, 0.1);
+    scene.face(BOB, 3.0);
+    scene.hold(BOB, Controls::default());
+    scene.step();
+    let error = worst_error(&mut scene, 30, |_| Controls::default());
+    assert!(scene.drone(ALICE).number("heading").abs() > 0.5, "they did not meet");
+    assert!(error < 0.01, "{error} m");
 }
