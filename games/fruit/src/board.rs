@@ -24,7 +24,7 @@ const MAX_FRUIT: usize = 300;
 pub(crate) struct Fruit {
     pub id: EntityId,
     pub tier: u8,
-    body: RigidBodyHandle,
+    pub body: RigidBodyHandle,
     /// Whether nothing but gravity acted on it during the last tick.
     pub falling: bool,
     /// The ticks that it has spent settled since it last rose above the drop line.
@@ -34,17 +34,22 @@ pub(crate) struct Fruit {
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Board {
     pub seat: Seat,
-    physics: Physics,
+    pub physics: Physics,
     /// In the order of their drops.
     pub fruits: Vec<Fruit>,
     sequence: Rng,
-    drops: u32,
+    pub drops: u32,
     /// The tiers of the current fruit and the next.
     pub coming: [u8; 2],
-    next_drop: Tick,
+    pub next_drop: Tick,
     pub score: u32,
     pub lost: bool,
     pub frozen: bool,
+}
+
+/// The seat on whose board a fruit is.
+pub(crate) fn seat_of_fruit(id: EntityId) -> Seat {
+    Seat((id.0 % u32::from(MAX_SEATS)) as u16)
 }
 
 /// The tier of the drop with this number, counted from 1.
@@ -104,21 +109,19 @@ impl Board {
         let (radius, width) = (config.radius(tier), config.metres(config.width));
         let x = (across * width).min(width - radius - NUDGE).max(radius + NUDGE)
             + self.sequence.between(-NUDGE, NUDGE);
-        let body = RigidBodyBuilder::dynamic()
-            .translation(Vector::new(x, config.line()))
-            .angular_damping(config.spin_damping);
-        let collider = ColliderBuilder::ball(radius)
+        self.add_fruit(config, id, tier, Vector::new(x, config.line()));
+        Ok(Event::Drop { seat: self.seat, fruit: id })
+    }
+
+    pub fn add_fruit(&mut self, config: &Config, id: EntityId, tier: u8, place: Vector) -> RigidBodyHandle {
+        let body = RigidBodyBuilder::dynamic().translation(place).angular_damping(config.spin_damping);
+        let collider = ColliderBuilder::ball(config.radius(tier))
             .density(config.density)
             .friction(config.friction)
             .restitution(config.restitution);
-        self.fruits.push(Fruit {
-            id,
-            tier,
-            body: self.physics.spawn(id, body, collider),
-            falling: false,
-            ticks_over: 0,
-        });
-        Ok(Event::Drop { seat: self.seat, fruit: id })
+        let body = self.physics.spawn(id, body, collider);
+        self.fruits.push(Fruit { id, tier, body, falling: false, ticks_over: 0 });
+        body
     }
 
     pub fn step(&mut self, config: &Config, events: &mut Vec<Event>) {

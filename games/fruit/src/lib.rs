@@ -3,6 +3,7 @@
 mod board;
 mod config;
 mod entities;
+mod partial;
 
 use serde::{Deserialize, Serialize};
 use tickwire_sim::{
@@ -13,6 +14,7 @@ use crate::board::Board;
 pub use crate::config::Config;
 
 const TICK_RATE: TickRate = TickRate(60);
+const SET_BYTES_PER_SECOND: u32 = 2500;
 
 /// A drop came sooner after the last than the config allows.
 pub const TOO_SOON: Code = Code::new("too_soon");
@@ -68,7 +70,7 @@ pub struct FruitMerge {
 
 impl FruitMerge {
     fn in_play(&mut self, seat: Option<Seat>) -> Option<&mut Board> {
-        self.boards.get_mut(seat?.index())?.as_mut().filter(|board| !board.lost)
+        self.boards.get_mut(seat?.index())?.as_mut().filter(|board| !board.frozen)
     }
 }
 
@@ -83,6 +85,7 @@ impl Game for FruitMerge {
     fn setup(config: &Config) -> Result<Setup, String> {
         config.check()?;
         let setup = Setup::real_time(config.seats, entities::kinds(config)).tick_rate(TICK_RATE);
+        let setup = setup.with_state::<Self>(config).prediction_bytes_per_second(SET_BYTES_PER_SECOND);
         Ok(setup.default_sync(SyncMode::Inputs).players_to_start(config.seats))
     }
 
@@ -110,7 +113,7 @@ impl Game for FruitMerge {
                 Err(reason) => out.refuse(issued, reason),
             }
         }
-        for board in self.boards.iter_mut().flatten().filter(|board| !board.lost) {
+        for board in self.boards.iter_mut().flatten().filter(|board| !board.frozen) {
             board.step(&config, &mut events);
         }
         events.iter().for_each(|event| out.emit(Audience::Everyone, event));
