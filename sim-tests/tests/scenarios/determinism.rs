@@ -47,7 +47,7 @@ fn one_flipped_bit_is_reported_at_its_tick_with_entity_and_field() {
         .divergence
         .unwrap();
     assert_eq!((found.tick, found.peer, found.first.entity.is_some()), (Tick(333), 1, true));
-    assert!(found.first.field.ends_with("position.translation[0]"), "{found}");
+    assert_eq!(found.first.field, "x", "{found}");
     let bits = |hex: &str| u32::from_str_radix(&hex[2..], 16).unwrap();
     assert_eq!(bits(&found.first.left) ^ bits(&found.first.right), 1);
 }

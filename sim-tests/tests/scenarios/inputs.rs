@@ -205,7 +205,7 @@ fn a_bounce_off_another_drone_is_predicted() {
         Scenario::new::<Drones>().option("seats", 16).option("area_per_drone", 200).option("damage", 0);
     let mut network =
         scenario.server(|config| config.rooms.bots = 15).link(Link::rtt_ms(100)).autoplay().start();
-    network.run(secs(120));
+    network.run(secs(300));
     let corrections = network.take_samples(ALICE).into_iter().filter_map(|sample| {
         if let tickwire_client_core::Sample::Correction(metres) = sample { Some(metres) } else { None }
     });

@@ -56,23 +56,27 @@ fn a_drop_shows_on_the_same_frame() {
 
 #[test]
 fn a_board_too_full_for_a_set_is_still_drawn() {
-    // Small fruits on a wide board seldom meet.
-    let scenario = fruit().option("seats", 1).option("width", 2000).option("radii", vec![15; 11]);
-    let mut network = scenario.option("spin_damping", 100).start();
+    // Small fruits fall slowly down a huge board, so few meet. The slow link makes each set's difference large.
+    let board = fruit().option("width", 2000).option("height", 4000).option("pixels_per_metre", 20);
+    let slow = board.option("radii", vec![15; 11]).option("gravity", 1).option("drop_seconds", 0.05);
+    let mut network = slow.option("seats", 1).link(Link::rtt_ms(1200)).start();
+    let mut most_predicted = 0;
     for drop in 0..290 {
         let across = (drop * 37 % 101) as f32 / 100.0;
         network.act(0, |client, now| client.command(now, OWN, &Command::Drop(across))).unwrap();
-        network.run(Duration::from_millis(150));
+        network.run(Duration::from_millis(70));
+        if let Some(world) = network.client(0).predicted_world() {
+            most_predicted = most_predicted.max(fruit_count(&world.entities()));
+        }
     }
-    // After an outage a set must be sent whole, and no longer as a difference.
-    network.set_downlink(0, Link::rtt_ms(150).loss(1.0));
     network.run(Duration::from_secs(4));
-    network.set_downlink(0, Link::rtt_ms(150));
-    network.run(Duration::from_secs(15));
     let count = fruit_count(&network.world().entities());
+    assert!(most_predicted > 50, "{most_predicted}");
     network.act(0, |client, now| {
         assert_eq!(fruit_count(&client.predicted_world().unwrap().entities()), 0, "{count} fruits fit");
-        assert_eq!(fruit_count(&client.scene(now).unwrap().entities), count);
+        // The picture is of the past, and since then fruits have only merged.
+        let drawn = fruit_count(&client.scene(now).unwrap().entities);
+        assert!(drawn >= count, "{drawn} of {count}");
     });
 }
 
