@@ -26,8 +26,8 @@ const SMALL_ROOM: u16 = 64;
 const LOOK_OUT_SECONDS: f32 = 0.2;
 /// The most of those.
 const MAX_NEIGHBOURS: u16 = 4;
-/// About half of the snapshots then carry a set.
-const SET_BYTES_PER_SECOND: u32 = 500;
+/// Enough for a set in nearly every snapshot. With half of it, bounces are foreseen less well.
+const SET_BYTES_PER_SECOND: u32 = 1000;
 
 /// What a player holds.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
