@@ -27,7 +27,11 @@ pub struct Recording {
 }
 
 /// One for each of [`ROOMS`].
-pub static RECORDINGS: LazyLock<Vec<Recording>> = LazyLock::new(|| ROOMS.iter().map(record).collect());
+pub static RECORDINGS: LazyLock<Vec<Recording>> =
+    LazyLock::new(|| ROOMS.iter().map(|room| record(room, |client| client)).collect());
+/// The same with clients that are sent no predicted sets, whose datagrams have another form.
+pub static HEADLESS_RECORDINGS: LazyLock<Vec<Recording>> =
+    LazyLock::new(|| ROOMS.iter().map(|room| record(room, Client::headless)).collect());
 
 pub fn host() -> Host {
     let mut config = Settings::default();
@@ -59,12 +63,12 @@ fn take(outbox: &mut Outbox) -> Vec<(Action, Vec<u8>)> {
     sent
 }
 
-fn record(room: &Room) -> Recording {
+fn record(room: &Room, adapt: fn(Client) -> Client) -> Recording {
     let (frames, frame) = if room.sync.is_some() { (18, 33) } else { (4, 1100) };
     let (mut host, mut now, frame) = (host(), Timestamp::ZERO, Duration::from_millis(frame));
     let mut clients = [(1, "ada"), (2, "bob")].map(|(seed, name)| {
         let client = Client::new(join(room, name)).with_game_type(room.rules.game());
-        let mut client = client.autoplay(Seed::from(seed));
+        let mut client = adapt(client).autoplay(Seed::from(seed));
         client.handle_connected(now);
         (client, connect(&mut host, now))
     });

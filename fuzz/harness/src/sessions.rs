@@ -12,7 +12,7 @@ use tickwire_sim::{Code, Seed, SyncMode, Tick, Timestamp};
 use crate::faults::on_forged_state;
 use crate::games::{ROOMS, Room, STEERED, playout};
 use crate::pieces;
-use crate::recordings::{self, RECORDINGS, Recording, Script};
+use crate::recordings::{self, HEADLESS_RECORDINGS, RECORDINGS, Script};
 use crate::script::{Action, Step};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -37,12 +37,16 @@ impl Side {
         (0..rooms * SIDES.len()).filter_map(move |case| {
             let (side, room) = Self::choose(case as u8, rooms);
             let can_follow = side != Self::Stranger || ROOMS[room].sync != Some(SyncMode::Inputs);
-            can_follow.then(|| (case, side.script(&RECORDINGS[room])))
+            can_follow.then(|| (case, side.script(room)))
         })
     }
 
-    fn script(self, recording: &Recording) -> &Script {
-        if self == Self::Server { &recording.up } else { &recording.down }
+    fn script(self, room: usize) -> &'static Script {
+        match self {
+            Self::Server => &RECORDINGS[room].up,
+            Self::Player => &RECORDINGS[room].down,
+            Self::Headless | Self::Stranger => &HEADLESS_RECORDINGS[room].down,
+        }
     }
 
     fn play<'a>(self, room: &Room, script: impl Iterator<Item = (Step, &'a [u8])>) -> Option<()> {
@@ -65,7 +69,7 @@ fn is_datagram((tag, _): &(u8, Vec<u8>)) -> bool {
 pub fn datagrams(input: &[u8]) -> Option<()> {
     let (&case, input) = input.split_first()?;
     let (side, room) = Side::choose(case, STEERED);
-    let opening = side.script(&RECORDINGS[room]).iter().take_while(|piece| !is_datagram(piece));
+    let opening = side.script(room).iter().take_while(|piece| !is_datagram(piece));
     let opening = opening.map(|(tag, bytes)| (Step(*tag), &bytes[..]));
     let rest = pieces::split(input).map(|(tag, bytes)| (Step(tag).as_datagram(), bytes));
     side.play(&ROOMS[room], opening.chain(rest))
