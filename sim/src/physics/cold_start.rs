@@ -29,6 +29,8 @@ impl PersistentQueryDispatcher<ContactManifoldData, ContactData> for ColdStart {
     ) -> Result<(), Unsupported> {
         DefaultQueryDispatcher.contact_manifolds(pose, first, second, prediction, manifolds, workspace)?;
         for point in manifolds.iter_mut().flat_map(|manifold| &mut manifold.points) {
+            // Rapier lets a contact bounce only if this is zero, which it always is on a client's first step.
+            point.data.impulse = 0.0;
             point.data.warmstart_impulse = 0.0;
             point.data.warmstart_tangent_impulse.fill(0.0);
         }
