@@ -10,6 +10,9 @@ use crate::web::{self, npm, wasm_folder, wasm_tool};
 /// The example whose rooms run in its page, and its module. It is no part of the bundled page.
 const OFFLINE_EXAMPLE: &str = "offline-page";
 const OFFLINE_MODULE: &str = "examples/offline-page/page/generated/rooms.js";
+/// The guide's game, and the module with which its page predicts.
+const GUIDE_EXAMPLE: &str = "air-hockey";
+const GUIDE_MODULE: &str = "examples/air-hockey/page/rules.js";
 
 pub fn browser() -> Result<(), String> {
     prepare()?;
@@ -31,6 +34,7 @@ pub fn prepare() -> Result<(), String> {
     finish(clippy.env("CARGO_TARGET_DIR", wasm_folder()?))?;
     web::build(&toolchain, None)?;
     web::build_module(&toolchain, OFFLINE_EXAMPLE, OFFLINE_MODULE)?;
+    web::build_module(&toolchain, GUIDE_EXAMPLE, GUIDE_MODULE)?;
     finish(&mut npm("run --silent check"))
 }
 

@@ -14,11 +14,7 @@ const joining = connect().then((server) =>
     game: "air-hockey",
     name: `guest ${Math.floor(Math.random() * 1e6)}`,
     computer: new URLSearchParams(location.search).get("computer") ?? undefined,
-    predict(mallet, { forward, across }, dt) {
-      const [dx, dy] = [(mallet.seat === 0 ? forward - 9 : 9 - forward) - mallet.x, across - mallet.y];
-      const share = (20 * dt) / Math.max(1, Math.hypot(dx, dy));
-      [mallet.x, mallet.y] = [mallet.x + dx * share, mallet.y + dy * share];
-    },
+    rules: { load: () => import("./rules.js") },
   }),
 );
 joining.catch((error: Error) => (status.textContent = error.message));

@@ -20,28 +20,63 @@ const MALLET_TOP_SPEED: f32 = 20.0;
 /// A mallet's speed for each metre that it is away from its aim.
 const MALLET_PULL: f32 = 20.0;
 
-/// Where a player wants the mallet: `x` forward from its home, and `y` across.
-#[derive(Clone, Default)]
-pub struct Aim(pub Vector);
+/// Where a player wants the mallet.
+#[derive(Clone, Default, Input)]
+pub struct Aim {
+    /// From its home, towards the other goal.
+    #[field(0.0..=8.0, step = 0.05)]
+    pub forward: f32,
+    /// From the middle of the table.
+    #[field(-4.0..=4.0, step = 0.05)]
+    pub across: f32,
+}
 
-impl Input for Aim {
-    // Each field has a name, a range, and the step in which it is sent.
-    fn fields(&mut self, fields: &mut Fields<'_>) {
-        fields.number("forward", &mut self.0.x, 0.0..=8.0, 0.05);
-        fields.number("across", &mut self.0.y, -4.0..=4.0, 0.05);
+/// A player's mallet.
+#[derive(Clone, Serialize, Deserialize, Replicate)]
+#[replicate(body(reach = 12.0, speed = 60.0))]
+pub struct Mallet {
+    /// How many its player has scored.
+    #[field(0..=GOALS_TO_WIN)]
+    goals: u8,
+}
+
+impl Body for Mallet {
+    fn build(&self) -> (RigidBodyBuilder, ColliderBuilder) {
+        // Five times the puck's mass. A much heavier one would crush the puck into a wall.
+        (RigidBodyBuilder::dynamic(), ColliderBuilder::ball(0.8).density(2.0))
+    }
+}
+
+/// The puck.
+#[derive(Clone, Serialize, Deserialize, Replicate)]
+#[replicate(body(reach = 12.0, speed = 60.0))]
+pub struct Puck;
+
+impl Body for Puck {
+    fn build(&self) -> (RigidBodyBuilder, ColliderBuilder) {
+        (RigidBodyBuilder::dynamic(), ColliderBuilder::ball(0.5).restitution(0.9))
+    }
+}
+
+/// The triangle on the centre spot.
+#[derive(Clone, Serialize, Deserialize, Replicate)]
+#[replicate(body(reach = 12.0, speed = 60.0))]
+pub struct Spinner;
+
+impl Body for Spinner {
+    fn build(&self) -> (RigidBodyBuilder, ColliderBuilder) {
+        let shape = ColliderBuilder::triangle(Vector::X, Vector::new(-0.5, 0.87), Vector::new(-0.5, -0.87));
+        (RigidBodyBuilder::dynamic(), shape)
     }
 }
 
 /// The whole state of a match.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, State)]
 pub struct AirHockey {
     physics: Physics,
-    /// By seat.
-    mallets: [RigidBodyHandle; 2],
-    puck: RigidBodyHandle,
-    spinner: RigidBodyHandle,
-    /// By seat.
-    goals: [u8; 2],
+    mallets: Table<Mallet>,
+    pucks: Table<Puck>,
+    spinners: Table<Spinner>,
 }
 
 impl Game for AirHockey {
@@ -52,93 +87,121 @@ impl Game for AirHockey {
     type Command = ();
     type Event = ();
 
-    fn setup(_config: &()) -> Result<Setup, String> {
-        // Clients are told positions and speeds up to these.
-        let reach = 12.0;
-        let top_speed = 60.0;
-
-        let goals = Field::integer("goals", 0..=GOALS_TO_WIN.into());
-        let mallet = Kind::body("mallet", reach, top_speed).group([goals]).predicted();
-        let puck = Kind::body("puck", reach, top_speed);
-        let spinner = Kind::body("spinner", reach, top_speed);
-
+    fn setup(config: &()) -> Result<Setup, String> {
         let seats = 2;
-        Ok(Setup::real_time(seats, [mallet, puck, spinner]).players_to_start(seats))
+        Ok(Setup::real_time(seats, []).with_state::<Self>(config).players_to_start(seats))
     }
 
     fn new(_config: &(), _seed: Seed) -> Self {
         let gravity = Vector::ZERO;
-        let mut physics = Physics::new(gravity, 1.0 / 60.0);
+        // Clients predict the whole table: nothing on it is farther than 25 m from a mallet.
+        let reach = Reach { simulate: 25.0, draw: 50.0, ..Reach::default() };
+        let mut physics = Physics::predicted(gravity, 1.0 / 60.0).with_reach(reach);
+        // Look a metre ahead for contacts. Otherwise a fast mallet sinks into the puck for a tick before it strikes.
+        physics.integration_parameters.normalized_prediction_distance = 1.0;
         add_walls(&mut physics);
-        let left_mallet = add_mallet(&mut physics, EntityId(0), -HOME);
-        let right_mallet = add_mallet(&mut physics, EntityId(1), HOME);
-        let puck = add_puck(&mut physics, EntityId(2));
-        let spinner = add_spinner(&mut physics, EntityId(3));
-        Self { physics, mallets: [left_mallet, right_mallet], puck, spinner, goals: [0, 0] }
+
+        let mut mallets = Table::new();
+        mallets.spawn(&mut physics, LEFT, Vector::new(-HOME, 0.0), Mallet { goals: 0 });
+        mallets.spawn(&mut physics, RIGHT, Vector::new(HOME, 0.0), Mallet { goals: 0 });
+
+        let mut pucks = Table::new();
+        pucks.spawn(&mut physics, None, Vector::new(-SERVE, 0.0), Puck);
+
+        let mut spinners = Table::new();
+        let spinner = spinners.spawn(&mut physics, None, Vector::ZERO, Spinner).body();
+        physics.bodies[spinner].set_angvel(2.0, true);
+        physics.pin(spinner, RevoluteJointBuilder::new());
+
+        Self { physics, mallets, pucks, spinners }
     }
 
     fn step(&mut self, frame: &Frame<'_, Self>, out: &mut Outcome<'_, Self>) {
-        for seat in [LEFT, RIGHT] {
-            let mallet = &mut self.physics.bodies[self.mallets[seat.index()]];
-            let velocity = steer(seat, mallet.translation(), &frame.input(seat));
-            mallet.set_linvel(velocity, true);
+        for mallet in self.mallets.iter() {
+            let Some(seat) = mallet.owner() else { continue };
+            let body = &mut self.physics.bodies[mallet.body()];
+            let velocity = steer(seat, body.translation(), &frame.input(seat));
+            body.set_linvel(velocity, true);
         }
 
         self.physics.step();
 
-        let puck = &mut self.physics.bodies[self.puck];
-        let puck_x = puck.translation().x;
-        if puck_x.abs() > GOAL_LINE {
-            // The player who let it in gets the serve.
-            puck.set_translation(Vector::new(SERVE.copysign(puck_x), 0.0), true);
-            puck.set_linvel(Vector::ZERO, true);
-            let scorer = if puck_x > 0.0 { LEFT } else { RIGHT };
-            self.count_goal(scorer, out);
+        // A client cannot foresee the rival's save, so it leaves the goals to the server.
+        if !frame.is_predicting() {
+            self.count_goals(out);
         }
-    }
-
-    fn publish(&self, entities: &mut Entities) {
-        for seat in [LEFT, RIGHT] {
-            let mallet = self.mallets[seat.index()];
-            let goals = self.goals[seat.index()];
-            self.physics.publish(entities, "mallet", mallet).owned_by(seat).with(goals);
-        }
-        self.physics.publish(entities, "puck", self.puck);
-        self.physics.publish(entities, "spinner", self.spinner);
-    }
-
-    fn predict(&self, own: &mut Entities, seat: Seat, _tick: Tick, aim: &Aim) {
-        for mallet in own.iter_mut() {
-            let velocity = steer(seat, mallet.position().into(), aim);
-            mallet.set("vx", velocity.x).set("vy", velocity.y);
-        }
-        // Moves each entity by its velocity, for one tick.
-        own.coast();
     }
 
     fn bot(bot: &mut Bot<'_, Self>) {
         // Now and then, aim somewhere else.
         if bot.rng.chance(0.05) {
-            let forward = bot.rng.between(0.0, 8.0);
-            let across = bot.rng.between(-4.0, 4.0);
-            bot.input = Aim(Vector::new(forward, across));
+            bot.input.forward = bot.rng.between(0.0, 8.0);
+            bot.input.across = bot.rng.between(-4.0, 4.0);
         }
+    }
+
+    const RULES_VERSION: u32 = 2;
+    const UPGRADES_FROM: u32 = 1;
+
+    fn upgrade(config: &(), old: tickwire_sim::OldState<'_>) -> Option<Self> {
+        /// The state as version 1 of the rules saved it.
+        #[derive(Deserialize)]
+        struct Version1 {
+            physics: Physics,
+            mallets: [RigidBodyHandle; 2],
+            puck: RigidBodyHandle,
+            spinner: RigidBodyHandle,
+            goals: [u8; 2],
+        }
+
+        let old: Version1 = old.read()?;
+        let mut game = Self::new(config, Seed::with_level(0));
+        let mut bodies = vec![
+            (old.puck, game.pucks.iter().next()?.body()),
+            (old.spinner, game.spinners.iter().next()?.body()),
+        ];
+        for seat in [LEFT, RIGHT] {
+            let mallet = game.mallets.owned_by_mut(seat)?;
+            mallet.goals = old.goals[seat.index()];
+            bodies.push((old.mallets[seat.index()], mallet.body()));
+        }
+        for (from, to) in bodies {
+            let from = old.physics.bodies.get(from)?;
+            let to = &mut game.physics.bodies[to];
+            to.set_position(*from.position(), true);
+            to.set_linvel(from.linvel(), true);
+            to.set_angvel(from.angvel(), true);
+        }
+        Some(game)
     }
 }
 
 impl AirHockey {
-    fn count_goal(&mut self, scorer: Seat, out: &mut Outcome<'_, Self>) {
-        self.goals[scorer.index()] += 1;
-        if self.goals.contains(&GOALS_TO_WIN) {
-            out.finish([scorer], "five_goals");
+    fn count_goals(&mut self, out: &mut Outcome<'_, Self>) {
+        for puck in self.pucks.iter() {
+            let body = &mut self.physics.bodies[puck.body()];
+            let x = body.translation().x;
+            if x.abs() <= GOAL_LINE {
+                continue;
+            }
+            // The player who let it in gets the serve.
+            body.set_translation(Vector::new(SERVE.copysign(x), 0.0), true);
+            body.set_linvel(Vector::ZERO, true);
+
+            let scorer = if x > 0.0 { LEFT } else { RIGHT };
+            let Some(mallet) = self.mallets.owned_by_mut(scorer) else { continue };
+            mallet.goals += 1;
+            if mallet.goals == GOALS_TO_WIN {
+                out.finish([scorer], "five_goals");
+            }
         }
     }
 }
 
 /// The velocity that takes a mallet from `position` towards its player's aim.
 fn steer(seat: Seat, position: Vector, aim: &Aim) -> Vector {
-    let x = if seat == LEFT { aim.0.x - HOME } else { HOME - aim.0.x };
-    let target = Vector::new(x, aim.0.y);
+    let x = if seat == LEFT { aim.forward - HOME } else { HOME - aim.forward };
+    let target = Vector::new(x, aim.across);
     ((target - position) * MALLET_PULL).clamp_length_max(MALLET_TOP_SPEED)
 }
 
@@ -151,25 +214,5 @@ fn add_walls(physics: &mut Physics) {
     }
 }
 
-fn add_mallet(physics: &mut Physics, id: EntityId, x: f32) -> RigidBodyHandle {
-    let body = RigidBodyBuilder::dynamic().translation(Vector::new(x, 0.0));
-    let shape = ColliderBuilder::ball(0.8).density(20.0);
-    physics.spawn(id, body, shape)
-}
-
-fn add_puck(physics: &mut Physics, id: EntityId) -> RigidBodyHandle {
-    let body = RigidBodyBuilder::dynamic().translation(Vector::new(-SERVE, 0.0));
-    let shape = ColliderBuilder::ball(0.5).restitution(0.9);
-    physics.spawn(id, body, shape)
-}
-
-/// A triangle, pinned to the centre spot by a joint that lets it turn.
-fn add_spinner(physics: &mut Physics, id: EntityId) -> RigidBodyHandle {
-    let body = RigidBodyBuilder::dynamic().angvel(2.0);
-    let shape = ColliderBuilder::triangle(Vector::X, Vector::new(-0.5, 0.87), Vector::new(-0.5, -0.87));
-    let spinner = physics.spawn(id, body, shape);
-
-    let table = physics.insert_body(RigidBodyBuilder::fixed());
-    physics.insert_impulse_joint(table, spinner, RevoluteJointBuilder::new());
-    spinner
-}
+// Built to wasm, the crate is a browser's client with these rules in it.
+tickwire_web::export_games!(AirHockey);

@@ -126,8 +126,32 @@ fn it_compiles_none_of_the_bundled_games() {
 }
 
 #[test]
-fn a_match_that_was_recorded_under_version_1_of_the_rules_still_verifies() {
+fn a_match_that_was_recorded_under_version_1_of_the_rules_still_exports() {
     let file = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/rules-1.twm");
-    let verified = command(BINARY, "replay verify").arg(file).output().unwrap();
-    assert!(verified.status.success(), "{}", String::from_utf8_lossy(&verified.stderr));
+    let exported = command(BINARY, "replay export").arg(file).output().unwrap();
+    assert!(exported.status.success(), "{}", String::from_utf8_lossy(&exported.stderr));
+    let lines = String::from_utf8(exported.stdout).unwrap();
+    assert_eq!(lines.lines().filter(|line| line.contains(r#""kind":"puck""#)).count(), 50);
+}
+
+/// The fixture is never recorded again. Its server was killed after Ada, in seat 0, had scored an own goal.
+#[test]
+fn a_room_that_a_killed_server_left_under_version_1_of_the_rules_plays_on() {
+    let data = tempfile::tempdir().unwrap();
+    fs::write(data.path().join("rooms.log"), include_bytes!("fixtures/rules-1-rooms.log")).unwrap();
+    fs::write(data.path().join("secret.key"), [7; 32]).unwrap();
+    let (_server, address) = serve(data.path(), "127.0.0.1:0");
+
+    let token = include_str!("fixtures/rules-1-resume.txt").trim();
+    let args = format!("client --server {address} --game air-hockey --name ada --room a --resume {token}");
+    let ada = Running::start(&mut command(BINARY, &args));
+    assert!(ada.find(r#""joined""#).contains(r#""seat":0"#));
+    let next_state = || serde_json::from_str::<Value>(&ada.find(r#""state""#)).unwrap();
+    let state = next_state();
+    let goals_of = |seat: u16| {
+        let mut entities = state["entities"].as_array().unwrap().iter();
+        entities.find(|entity| entity["seat"] == seat).unwrap()["goals"].as_u64()
+    };
+    assert_eq!([goals_of(0), goals_of(1)], [Some(0), Some(1)]);
+    assert!(next_state()["tick"].as_u64() > state["tick"].as_u64());
 }

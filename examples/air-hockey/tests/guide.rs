@@ -4,17 +4,26 @@ const GUIDE: &str = include_str!("../../../docs/guide.md");
 const GAME: &str = include_str!("../src/lib.rs");
 const SERVER: &str = include_str!("../src/main.rs");
 
+/// The guide shows the end of `impl Game`, which a new game does not need, in a section of its own.
+fn game_without_upgrade() -> String {
+    let start = GAME.find("\n    const RULES_VERSION").unwrap();
+    let end = GAME.find("}\n\nimpl AirHockey").unwrap();
+    [&GAME[..start], &GAME[end..]].concat()
+}
+
 #[test]
 fn the_guide_has_the_whole_game_and_no_code_but_the_examples() {
+    let new_game = game_without_upgrade();
     assert!(
-        GUIDE.contains(GAME) && GUIDE.contains(SERVER),
+        GUIDE.contains(&new_game) && GUIDE.contains(SERVER),
         "copy src/lib.rs and src/main.rs into docs/guide.md"
     );
     let by_git =
         |manifest: String, path| manifest.replace(&format!("path = \"../../{path}\""), "git = \"URL\"");
-    let manifest = ["sim", "cli"].into_iter().fold(include_str!("../Cargo.toml").to_owned(), by_git);
+    let manifest = ["sim", "web", "cli"].into_iter().fold(include_str!("../Cargo.toml").to_owned(), by_git);
     let files = [
         GAME,
+        &new_game,
         SERVER,
         &manifest,
         include_str!("determinism.rs"),
@@ -27,6 +36,6 @@ fn the_guide_has_the_whole_game_and_no_code_but_the_examples() {
     for block in GUIDE.split("```").skip(1).step_by(2) {
         let (language, code) = block.split_once('\n').unwrap();
         let is_known = files.iter().any(|file| unindented(file).contains(&unindented(code)));
-        assert!(is_known || language == "sh", "no example has this:\n{code}");
+        assert!(is_known || ["sh", "text"].contains(&language), "no example has this:\n{code}");
     }
 }

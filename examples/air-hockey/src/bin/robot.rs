@@ -3,9 +3,9 @@
 use std::error::Error;
 use std::time::Duration;
 
-use air_hockey::{Aim, AirHockey, HOME};
+use air_hockey::{Aim, AirHockey, HOME, Mallet, Puck};
 use tickwire::client_core::quic::{Connection, Trust};
-use tickwire::client_core::{Client, Event, Join};
+use tickwire::client_core::{Client, Event, Join, Scene};
 use tickwire_sim::prelude::*;
 
 fn main() -> Result<(), Box<dyn Error>> {
@@ -28,13 +28,12 @@ fn main() -> Result<(), Box<dyn Error>> {
             }
         }
         if let (Some(seat), Some(scene)) = (room.seat(), room.scene(now)) {
-            let goals: Vec<_> =
-                scene.entities.of_kind("mallet").map(|mallet| mallet.integer("goals")).collect();
+            let goals: Vec<_> = scene.all::<Mallet>().map(|mallet| mallet.goals).collect();
             if goals.len() == 2 && goals != score {
                 score = goals;
                 println!("score {score:?}");
             }
-            let aim = chase(seat, &scene.entities).unwrap_or_default();
+            let aim = chase(seat, scene).unwrap_or_default();
             room.set_input(seat, &aim)?;
         }
         std::thread::sleep(Duration::from_millis(16));
@@ -42,20 +41,20 @@ fn main() -> Result<(), Box<dyn Error>> {
 }
 
 /// Strikes a puck that lies ahead in the own half, and otherwise goes back to guard the goal.
-fn chase(seat: Seat, entities: &Entities) -> Option<Aim> {
-    let puck = entities.of_kind("puck").next()?;
-    let mallet = entities.iter().find(|entity| entity.owner() == Some(seat))?;
-    let puck_forward = forward(seat, puck);
+fn chase(seat: Seat, scene: &Scene) -> Option<Aim> {
+    let puck = scene.all::<Puck>().next()?;
+    let mallet = scene.all::<Mallet>().find(|mallet| mallet.owner == Some(seat))?;
+    let puck_forward = forward(seat, puck.position);
     let is_in_own_half = puck_forward < HOME;
-    let is_ahead = puck_forward >= forward(seat, mallet) - 1.0;
+    let is_ahead = puck_forward >= forward(seat, mallet.position) - 1.0;
     if is_in_own_half && is_ahead {
-        Some(Aim(Vector::new(puck_forward, puck.number("y"))))
+        Some(Aim { forward: puck_forward, across: puck.position.y })
     } else {
-        Some(Aim(Vector::ZERO))
+        Some(Aim::default())
     }
 }
 
-/// How far an entity is in front of the seat's home, as an `Aim` measures it.
-fn forward(seat: Seat, entity: &Entity) -> f32 {
-    if seat == Seat(0) { HOME + entity.number("x") } else { HOME - entity.number("x") }
+/// How far a place is in front of the seat's home, as an `Aim` measures it.
+fn forward(seat: Seat, place: Vector) -> f32 {
+    if seat == Seat(0) { HOME + place.x } else { HOME - place.x }
 }
