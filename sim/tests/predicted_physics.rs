@@ -107,3 +107,23 @@ fn the_margin_of_sight_reaches_round_a_corner_and_never_through_a_wall() {
     let sees = |y: f32, margin| physics.line_of_sight(Vector::new(-0.5, y), Vector::new(0.5, y), margin);
     assert_eq!([sees(6.0, 0.0), sees(4.0, 0.5), sees(4.0, 2.0), sees(0.0, 2.0)], [true, false, true, false]);
 }
+
+#[test]
+fn a_pile_of_bouncy_balls_comes_to_rest() {
+    let mut physics = Physics::predicted(Vector::new(0.0, -10.0), 1.0 / 60.0);
+    for centre in [[0.0, -10.0], [-12.2, 5.0], [12.2, 5.0]] {
+        let wall = ColliderBuilder::cuboid(10.0, 10.0).translation(centre.into()).restitution(0.3);
+        physics.insert_collider(wall, None);
+    }
+    for number in 0..20_u8 {
+        let row = f32::from(number / 4);
+        let place = Vector::new(f32::from(number % 4) * 1.05 - 1.65 + 0.03 * row, 1.0 + 1.2 * row);
+        let body = RigidBodyBuilder::dynamic().translation(place).angular_damping(1.0);
+        physics.spawn(EntityId(number.into()), body, ColliderBuilder::ball(0.5).restitution(0.3));
+    }
+    for _ in 0..30 * 60 {
+        physics.step();
+    }
+    let awake = physics.bodies.iter().filter(|(_, body)| body.is_dynamic() && !body.is_sleeping());
+    assert_eq!(awake.count(), 0);
+}
