@@ -13,8 +13,8 @@ const GOALS_TO_WIN: u8 = 5;
 pub const HOME: f32 = 9.0;
 /// How far from the centre the puck is served.
 const SERVE: f32 = 5.0;
-/// The puck is wholly in a goal once it is this far from the centre.
-const GOAL_LINE: f32 = 10.5;
+/// It is a goal once the middle of the puck is this far from the centre.
+const GOAL_LINE: f32 = 10.0;
 /// In metres a second.
 const MALLET_TOP_SPEED: f32 = 20.0;
 /// A mallet's speed for each metre that it is away from its aim.
@@ -49,7 +49,7 @@ impl Body for Mallet {
 
 /// The puck.
 #[derive(Clone, Serialize, Deserialize, Replicate)]
-#[replicate(body(reach = 12.0, speed = 60.0))]
+#[replicate(body(reach = 12.0, speed = 60.0), snap_beyond = 4.0)]
 pub struct Puck;
 
 impl Body for Puck {
