@@ -9,7 +9,7 @@ use anyhow::Result;
 use clap::{Args, value_parser};
 use serde_json::{Map, Value};
 use tickwire_client_core::Client;
-use tickwire_client_core::quic::{ConnectError, Connection, KeyPin, Trust};
+use tickwire_client_core::quic::{ConnectError, Connection, KeyPin, Target, Trust, resolve};
 use tickwire_server::Config;
 use tickwire_sim::{GameType, Games, Reason};
 use tickwire_sim_tests::Link;
@@ -86,6 +86,10 @@ pub struct ServerFlags {
 impl ServerFlags {
     pub fn dial(&self, client: Client) -> Result<Connection> {
         Connection::open(&self.server, trust(self.pin), client).map_err(classify_connect_error)
+    }
+
+    pub fn resolve(&self) -> Result<Target> {
+        resolve(&self.server, trust(self.pin)).map_err(classify_connect_error)
     }
 }
 

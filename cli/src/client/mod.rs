@@ -1,7 +1,9 @@
 //! `tickwire client`: a real client that speaks JSON lines.
 
+mod connection;
 mod quorum;
 mod requests;
+mod scene;
 mod transcript;
 
 use std::time::Duration;
@@ -9,12 +11,15 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::Args;
 use serde_json::{Map, Value};
+use tickwire_client_core::quic::ConnectError;
 use tickwire_client_core::{Client, Join, SyncMode};
 use tickwire_sim::{Code, Games, Skill, Timestamp};
 
+use self::connection::LinkedConnection;
 use self::requests::RequestQueue;
+use self::scene::FrameTimer;
 use self::transcript::Transcript;
-use crate::flags::{self, GameOptions, ServerFlags};
+use crate::flags::{self, GameOptions, LinkFlags, ServerFlags};
 use crate::signals::Interrupt;
 
 /// The longest that a line of stdin or a signal waits to be noticed.
@@ -61,6 +66,11 @@ pub struct ClientFlags {
     /// Give up after this long without the room [default: dial until the server answers]
     #[arg(long, value_name = "SECONDS", value_parser = flags::seconds)]
     reconnect_seconds: Option<Duration>,
+    /// Also print what a player would see, 60 times a second
+    #[arg(long)]
+    scene: bool,
+    #[command(flatten)]
+    link: LinkFlags,
 }
 
 impl ClientFlags {
@@ -97,7 +107,7 @@ impl ClientFlags {
         if !options.is_empty() {
             join.options = Value::Object(options).to_string();
         }
-        let client = Client::new(join).headless();
+        let client = if self.scene { Client::new(join) } else { Client::new(join).headless() };
         Ok(match games.get(&self.game) {
             Ok(game) => client.with_game_type(game),
             Err(_) => client,
@@ -107,33 +117,45 @@ impl ClientFlags {
 
 pub fn run(games: &Games, flags: ClientFlags) -> Result<()> {
     let interrupt = Interrupt::watch()?;
-    let mut connection = flags.target.dial(flags.client(games)?)?;
+    let client = flags.client(games)?;
+    let target = flags.target.resolve()?;
+    let mut connection = LinkedConnection::open(&target, flags.link.link(), client)
+        .map_err(|error| ConnectError::Socket(target.address(), error))?;
     connection.set_reconnect_timeout(flags.reconnect_seconds);
     let game = games.get(&flags.game).ok();
     let mut requests = RequestQueue::from_stdin(game)?;
     let mut transcript = Transcript::new(game);
+    let mut frames = flags.scene.then(FrameTimer::new);
     loop {
         let now = connection.update();
+        let client = connection.client();
         let time_is_up = flags.seconds.is_some_and(|seconds| now - Timestamp::ZERO >= seconds);
-        if time_is_up && connection.room().is_none() {
+        if time_is_up && client.room().is_none() {
             let advice = "check the address, or allow more --seconds";
             let reason = Code::UNREACHABLE
                 .because(format!("no answer from {} in time; {advice}", flags.target.server));
-            connection.handle_disconnected(reason, false);
+            client.handle_disconnected(reason, false);
         } else if time_is_up || interrupt.is_raised() {
-            connection.leave();
+            client.leave();
         }
-        transcript.write_events(&mut connection)?;
-        if let Some(reason) = connection.closed() {
-            let was_in_room = connection.room().is_some();
+        transcript.write_events(client)?;
+        if let Some(reason) = client.closed() {
+            let was_in_room = client.room().is_some();
             let is_orderly = reason.code == Code::LEFT
                 || was_in_room && [Code::SHUTDOWN, Code::ROOM_CLOSED].contains(&reason.code);
             return if is_orderly { Ok(()) } else { Err(reason.clone().into()) };
         }
-        for refusal in requests.submit(now, &mut connection) {
+        for refusal in requests.submit(now, client) {
             transcript.write_refusal(&refusal)?;
         }
+        let mut wake = now + POLL;
+        if let Some(frames) = &mut frames {
+            if frames.take_frame(now) {
+                transcript.write_scene(now, client)?;
+            }
+            wake = wake.min(frames.next_frame());
+        }
         connection.flush();
-        connection.wait(POLL)?;
+        connection.wait(wake)?;
     }
 }

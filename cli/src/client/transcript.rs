@@ -4,8 +4,9 @@ use anyhow::Result;
 use serde::Serialize;
 use serde_json::{Map, Value};
 use tickwire_client_core::{Client, Contestant, Event, MatchResult, Player, Status};
-use tickwire_sim::{Code, Entities, GameType, Reason, Seat, Tick};
+use tickwire_sim::{Code, Entities, GameType, Reason, Seat, Tick, Timestamp};
 
+use super::scene::{DrawnEntity, drawn_entities};
 use crate::{output, room_options};
 
 #[derive(Serialize)]
@@ -23,6 +24,11 @@ enum OutputLine<'a> {
     State {
         tick: Tick,
         entities: Entities,
+    },
+    Scene {
+        tick: f64,
+        own_tick: f64,
+        entities: Vec<DrawnEntity<'a>>,
     },
     View(Map<String, Value>),
     Event {
@@ -91,6 +97,16 @@ impl Transcript {
             }
         }
         Ok(())
+    }
+
+    /// Writes nothing until the match's first state has come.
+    pub fn write_scene(&self, now: Timestamp, client: &mut Client) -> Result<()> {
+        if self.last_state_tick.is_none() {
+            return Ok(());
+        }
+        let Some(scene) = client.scene(now) else { return Ok(()) };
+        let entities = drawn_entities(scene);
+        output::json(&OutputLine::Scene { tick: scene.tick, own_tick: scene.own_tick, entities })
     }
 
     pub fn write_refusal(&self, reason: &Reason) -> Result<()> {
