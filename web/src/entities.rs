@@ -1,14 +1,15 @@
 //! Entities on their way to JavaScript: a flat buffer of numbers and a table of strings.
 //!
-//! An entity is its kind's place in the table, its id, its seat or -1, and its number of fields; then a
-//! tag and a value for each. The names of the fields follow their kind's in the table. A text's value is
-//! its place in the table, and a list's is its length, which its elements follow.
+//! An entity is its kind's place in the table, its id, its seat or -1, 1 if it is predicted or else 0, and
+//! its number of fields; then a tag and a value for each. The names of the fields follow their kind's in the
+//! table. A text's value is its place in the table, and a list's is its length, which its elements follow.
 //! `package/src/entities.ts` reads this.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use js_sys::{Array, Float64Array};
+use tickwire_client_core::Scene;
 use tickwire_sim::{Entity, EntityId, Value};
 use wasm_bindgen::JsValue;
 
@@ -22,7 +23,7 @@ const LIST: f64 = 5.0;
 /// In place of a seat or an entity's id.
 const NONE: f64 = -1.0;
 /// The numbers before an entity's first field.
-const HEADER: usize = 4;
+const HEADER: usize = 5;
 /// A table that has grown past this starts afresh.
 const MAX_STRINGS: u32 = 1 << 14;
 
@@ -41,12 +42,21 @@ pub(crate) struct EntityBuffer {
 impl EntityBuffer {
     /// Returns `[numbers, strings]` for the package's `unpack`, valid until the next call.
     pub fn pack(&mut self, entities: &[Entity]) -> JsValue {
+        self.pack_marking(entities, &|_| false)
+    }
+
+    /// Like [`Self::pack`], and marks the entities that are drawn at the player's time.
+    pub fn pack_scene(&mut self, scene: &Scene) -> JsValue {
+        self.pack_marking(&scene.entities, &|id| scene.is_predicted(id))
+    }
+
+    fn pack_marking(&mut self, entities: &[Entity], is_predicted: &dyn Fn(EntityId) -> bool) -> JsValue {
         if self.strings.length() > MAX_STRINGS {
             *self = Self::default();
         }
         self.numbers.clear();
         for entity in entities {
-            self.write(entity);
+            self.write(entity, is_predicted(entity.id()));
         }
         let len = self.numbers.len() as u32;
         let shared = match &self.shared {
@@ -58,12 +68,18 @@ impl EntityBuffer {
         Array::of2(&numbers, &self.strings).into()
     }
 
-    fn write(&mut self, entity: &Entity) {
+    fn write(&mut self, entity: &Entity, is_predicted: bool) {
         let kind = self.place_of_kind(entity);
         let seat = entity.owner().map_or(NONE, |seat| seat.0.into());
         let field_count = entity.values().len().min(entity.kind().fields().len());
         let values = &entity.values()[..field_count];
-        self.numbers.extend([kind.into(), entity.id().0.into(), seat, values.len() as f64]);
+        self.numbers.extend([
+            kind.into(),
+            entity.id().0.into(),
+            seat,
+            is_predicted.into(),
+            values.len() as f64,
+        ]);
         for value in values {
             let tagged = match value {
                 Value::Number(number) => [NUMBER, f64::from(*number)],

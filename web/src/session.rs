@@ -87,6 +87,7 @@ pub struct Session {
     connection: Connection,
     buffer: EntityBuffer,
     tick: f64,
+    own_tick: f64,
     corrections: u32,
     last_correction: f32,
 }
@@ -116,6 +117,7 @@ impl Session {
             connection,
             buffer: EntityBuffer::default(),
             tick: 0.0,
+            own_tick: 0.0,
             corrections: 0,
             last_correction: 0.0,
         })
@@ -149,12 +151,19 @@ impl Session {
         let mut client = self.connection.client();
         let Some(scene) = client.scene(now) else { return self.buffer.pack(&[]) };
         self.tick = scene.tick;
-        self.buffer.pack(&scene.entities)
+        self.own_tick = scene.own_tick;
+        self.buffer.pack_scene(scene)
     }
 
     /// The tick of the last `entities`.
     pub fn tick(&self) -> f64 {
         self.tick
+    }
+
+    /// The tick of the predicted ones among them.
+    #[wasm_bindgen(js_name = ownTick)]
+    pub fn own_tick(&self) -> f64 {
+        self.own_tick
     }
 
     /// The server's newest state, packed.

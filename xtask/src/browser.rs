@@ -10,6 +10,9 @@ use crate::web::{self, npm, wasm_folder, wasm_tool};
 /// The example whose rooms run in its page, and its module. It is no part of the bundled page.
 const OFFLINE_EXAMPLE: &str = "offline-page";
 const OFFLINE_MODULE: &str = "examples/offline-page/page/generated/rooms.js";
+/// The example whose page predicts with its rules, and their module.
+const BRAWLER_EXAMPLE: &str = "brawler";
+const BRAWLER_MODULE: &str = "examples/brawler/page/generated/rules.js";
 
 pub fn browser() -> Result<(), String> {
     prepare()?;
@@ -31,6 +34,7 @@ pub fn prepare() -> Result<(), String> {
     finish(clippy.env("CARGO_TARGET_DIR", wasm_folder()?))?;
     web::build(&toolchain, None)?;
     web::build_module(&toolchain, OFFLINE_EXAMPLE, OFFLINE_MODULE)?;
+    web::build_module(&toolchain, BRAWLER_EXAMPLE, BRAWLER_MODULE)?;
     finish(&mut npm("run --silent check"))
 }
 

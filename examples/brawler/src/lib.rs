@@ -15,6 +15,9 @@ use tickwire_sim::prelude::*;
 pub use crate::hero::{Controls, Hero, HeroView};
 pub use crate::level::{Block, BlockView, Crate, CrateView, Platform, PlatformView};
 
+// Built to wasm, this crate is the `rules` of its page.
+tickwire_web::export_games!(Brawler);
+
 const TICKS_PER_SECOND: u16 = 60;
 const DT: f32 = 1.0 / TICKS_PER_SECOND as f32;
 const GRAVITY: f32 = 20.0;

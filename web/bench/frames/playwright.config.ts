@@ -1,5 +1,6 @@
 // Measures frames in Chromium: `TICKWIRE_BIN=FILE npx playwright test -c bench/frames`, from web/.
-// TICKWIRE_SECONDS is the length of each of the five measurements (30). A missed target fails the run.
+// TICKWIRE_SECONDS is the length of each measurement (30). A missed target fails the run.
+// The brawler's needs its binary beside FILE, and its rules from `cargo xtask browser`.
 
 import { defineConfig } from "@playwright/test";
 

@@ -11,6 +11,12 @@ export interface EntityBase {
   readonly seat?: Seat;
 }
 
+/** An entity as a room draws it. */
+export type Drawn<E extends EntityBase> = E & {
+  /** True on those that are drawn at the room's `ownTick`, and absent on the others. */
+  readonly predicted?: boolean;
+};
+
 /** The types of one game. `tickwire types` writes `entity`, `input` and `options` from its schema. */
 export interface GameTypes {
   entity: EntityBase;
@@ -179,6 +185,10 @@ export interface Room<G extends GameTypes = GameTypes> extends Match<G> {
   readonly sync: SyncMode | null;
   /** The secret that takes this seat back after a reload. It can change at each `joined`. */
   readonly resumeToken: string;
+  /** The tick at which the last `entities()` drew the predicted ones, with its fraction. The others are at `tick`. */
+  readonly ownTick: number;
+  /** What to draw now: own entities and those near them predicted, the others interpolated. Call it once per frame. */
+  entities(): readonly Drawn<G["entity"]>[];
   /** Sets what the seat holds from now on. Fields that are left out take their default. */
   setInput(input: Partial<G["input"]>): void;
   command(command: G["command"]): Promise<void>;

@@ -11,7 +11,7 @@ const ENTITY = 3;
 const TEXT = 4;
 const LIST = 5;
 const NONE = -1;
-const HEADER = 4;
+const HEADER = 5;
 
 /** Plain objects, without the fields that are hidden from this client. */
 export function unpack([numbers, strings]: Packed): EntityBase[] {
@@ -24,6 +24,7 @@ export function unpack([numbers, strings]: Packed): EntityBase[] {
     const fields: Record<string, unknown> = entity;
     const seat = next();
     if (seat !== NONE) fields["seat"] = seat;
+    if (next() !== 0) fields["predicted"] = true;
     for (let field = 1, count = next(); field <= count; field++) {
       const name = strings[kind + field] ?? "";
       const tag = next();

@@ -53,6 +53,7 @@ export class LiveRoom<G extends api.GameTypes> implements api.Room<G> {
   /** An input that was set before the match began. */
   #earlyInput: Partial<G["input"]> | null = null;
   #tick = 0;
+  #ownTick = 0;
   /** These outlive the session, so that a closed room can still be drawn. */
   #entities: readonly G["entity"][] = [];
   #stats: api.Stats;
@@ -99,14 +100,19 @@ export class LiveRoom<G extends api.GameTypes> implements api.Room<G> {
     return start.tick + ((performance.now() - start.at) * start.tickRate) / 1000;
   }
 
+  get ownTick(): number {
+    return this.sync === null ? this.tick : this.#ownTick;
+  }
+
   on<K extends keyof api.Events<G>>(type: K, listener: (value: api.Events<G>[K]) => void): () => void {
     return this.#listeners.on(type, listener);
   }
 
-  entities(): readonly G["entity"][] {
+  entities(): readonly api.Drawn<G["entity"]>[] {
     this.#use((session) => {
       this.#entities = this.#unpack(session.entities() as Packed);
       this.#tick = session.tick();
+      this.#ownTick = session.ownTick();
     });
     // Drawing can predict events, and their listeners must not run in the middle of the caller's frame.
     queueMicrotask(this.#poll);
@@ -257,6 +263,7 @@ export class LiveRoom<G extends api.GameTypes> implements api.Room<G> {
     this.#start = null;
     this.#entities = [];
     this.#tick = 0;
+    this.#ownTick = 0;
     this.players = [];
     this.lineup = this.options = this.view = this.result = this.sync = null;
   }
@@ -266,6 +273,7 @@ export class LiveRoom<G extends api.GameTypes> implements api.Room<G> {
     this.#start = { match, tick, tickRate, at: performance.now() };
     // A game without options has the config `null`, which here would mean that no match has begun.
     [this.sync, this.options, this.#tick] = [sync, (JSON.parse(config) ?? {}) as G["options"], tick];
+    this.#ownTick = tick;
     const input = this.#earlyInput;
     this.#earlyInput = null;
     try {
