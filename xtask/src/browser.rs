@@ -13,6 +13,9 @@ const OFFLINE_MODULE: &str = "examples/offline-page/page/generated/rooms.js";
 /// The guide's game, and the module with which its page predicts.
 const GUIDE_EXAMPLE: &str = "air-hockey";
 const GUIDE_MODULE: &str = "examples/air-hockey/page/rules.js";
+/// The example whose page predicts with its rules, and their module.
+const BRAWLER_EXAMPLE: &str = "brawler";
+const BRAWLER_MODULE: &str = "examples/brawler/page/generated/rules.js";
 
 pub fn browser() -> Result<(), String> {
     prepare()?;
@@ -35,6 +38,7 @@ pub fn prepare() -> Result<(), String> {
     web::build(&toolchain, None)?;
     web::build_module(&toolchain, OFFLINE_EXAMPLE, OFFLINE_MODULE)?;
     web::build_module(&toolchain, GUIDE_EXAMPLE, GUIDE_MODULE)?;
+    web::build_module(&toolchain, BRAWLER_EXAMPLE, BRAWLER_MODULE)?;
     finish(&mut npm("run --silent check"))
 }
 
