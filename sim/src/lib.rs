@@ -53,6 +53,7 @@
 //! |---|---|
 //! | Bind a game to its options | [`Games`], [`GameType`], [`Rules`] |
 //! | Learn its entities and its input | [`Schema`], [`Kind`], [`FieldGroup`], [`FieldType`], [`InputSchema`] |
+//! | Learn the JSON of its commands, events and views | [`GameType::command_shape`], [`Shape`] |
 //! | Run a match | [`World`], with a [`TickClock`] and perhaps a [`BotDriver`] |
 //! | Read, write or replay a match file | [`log`] |
 //! | Outlive a game's panic | [`catch_panic`] |
@@ -105,6 +106,8 @@ mod rng;
 mod rules;
 mod save;
 mod setup;
+#[cfg(not(target_family = "wasm"))]
+mod shape;
 mod state;
 #[cfg(feature = "physics")]
 pub mod typed;
@@ -135,6 +138,8 @@ pub use report::StepReport;
 pub use rng::{Rng, Seed};
 pub use rules::{GameType, Rules};
 pub use setup::Setup;
+#[cfg(not(target_family = "wasm"))]
+pub use shape::{Shape, ShapeMember, ShapeVariant};
 pub use tickwire_proto::input::{Held, InputSchema, PackedInput};
 pub use tickwire_proto::message::{MatchResult, SyncMode};
 pub use tickwire_proto::predicted::PredictedSet;

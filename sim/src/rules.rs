@@ -14,6 +14,8 @@ use crate::options::nearest_key;
 use crate::panic::call_game;
 use crate::replication::{AnyPartialWorld, Replication};
 use crate::setup::{Secrets, Setup};
+#[cfg(not(target_family = "wasm"))]
+use crate::shape::{GameShapes, Shape};
 use crate::state::{AnyConfig, TypedConfig};
 
 /// The most seats that `inputs` sync serves: each one's input is a cause of rollbacks for all.
@@ -26,6 +28,8 @@ pub struct GameType {
     rules_version: u32,
     upgrades_from: u32,
     configure: fn(Self, Map<String, Value>) -> Result<Rules, ConfigureError>,
+    #[cfg(not(target_family = "wasm"))]
+    pub(crate) shapes: GameShapes,
 }
 
 impl GameType {
@@ -36,6 +40,8 @@ impl GameType {
             rules_version: G::RULES_VERSION,
             upgrades_from: G::UPGRADES_FROM,
             configure: configure::<G>,
+            #[cfg(not(target_family = "wasm"))]
+            shapes: GameShapes::of::<G>(),
         }
     }
 
@@ -77,6 +83,24 @@ impl GameType {
         let mut options = Rules::parse_options(config)?;
         options.retain(|key, _| known.contains_key(key));
         self.configure(options)
+    }
+}
+
+#[cfg(not(target_family = "wasm"))]
+impl GameType {
+    /// The JSON that the game takes as a command.
+    pub fn command_shape(&self) -> Shape {
+        (self.shapes.command)()
+    }
+
+    /// The JSON of its events, if they are `()` or [described](crate::Games::describe_events).
+    pub fn event_shape(&self) -> Option<Shape> {
+        self.shapes.event.map(|trace| trace())
+    }
+
+    /// The JSON of its views, if they are [described](crate::Games::describe_view).
+    pub fn view_shape(&self) -> Option<Shape> {
+        self.shapes.view.map(|trace| trace())
     }
 }
 

@@ -11,7 +11,7 @@ export interface EntityBase {
   readonly seat?: Seat;
 }
 
-/** The types of one game. `tickwire types` writes `entity`, `input` and `options` from its schema. */
+/** The types of one game. `tickwire types` writes them, as `Types`. */
 export interface GameTypes {
   entity: EntityBase;
   input: object;

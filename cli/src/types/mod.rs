@@ -1,11 +1,18 @@
-//! `tickwire types`: a game's schema and options as TypeScript.
+//! `tickwire types`: a game's schema, options, commands, events and views as TypeScript.
+
+#[cfg(test)]
+mod json_tests;
+mod shapes;
+#[cfg(test)]
+mod specimen;
+mod views;
 
 use std::collections::BTreeSet;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use clap::Args;
 use serde_json::Value;
-use tickwire_sim::{Field, FieldType, Games, InputSchema, Kind, Rules, Visibility};
+use tickwire_sim::{Field, FieldType, Games, InputSchema, Kind, Rules, Shape, Visibility, catch_panic};
 
 use crate::exit::wrong_call;
 use crate::flags::GameOptions;
@@ -13,18 +20,6 @@ use crate::output;
 
 /// The names that the output uses for itself, which no kind's interface may take.
 const RESERVED: [&str; 5] = ["Entity", "Input", "Options", "Record", "Types"];
-
-/// The end of the output, which is the same for every game.
-const GAME_TYPES: &str = "\
-/** The game as the package's `GameTypes`. A schema does not describe commands, events or views. */
-export interface Types<Command = unknown, Event = unknown, View = unknown> {
-  entity: Entity;
-  input: Input;
-  options: Options;
-  command: Command;
-  event: Event;
-  view: View;
-}";
 
 #[derive(Args)]
 pub struct Flags {
@@ -50,22 +45,82 @@ fn module(rules: &Rules) -> Result<String> {
     parts.extend(entities(schema.kinds()));
     parts.push(input(schema.input()));
     parts.push(options(&config));
-    parts.push(GAME_TYPES.to_owned());
+    parts.extend(messages(rules, &kind_names(schema.kinds()))?);
     Ok(parts.join("\n\n"))
 }
 
-/// An interface for each kind, and then their union.
-fn entities<'a>(kinds: impl IntoIterator<Item = &'a Kind>) -> Vec<String> {
+/// The types of commands, events and views, under names that are not `taken`, and then `Types`.
+fn messages(rules: &Rules, taken: &[String]) -> Result<Vec<String>> {
+    let [command, event, view] = ["Command", "Event", "View"].map(|name| {
+        let mut name = name.to_owned();
+        while taken.contains(&name) {
+            name.insert_str(0, "Game");
+        }
+        name
+    });
+    let event_shape = rules.game().event_shape().unwrap_or(Shape::Unknown("see `Games::describe_events`"));
+    let all = format!(
+        "\
+/** The game as the package's `GameTypes`. The parameters take types of your own, such as for an `unknown`. */
+export interface Types<C = {command}, E = {event}, V = {view}> {{
+  entity: Entity;
+  input: Input;
+  options: Options;
+  command: C;
+  event: E;
+  view: V;
+}}"
+    );
+    Ok(vec![
+        shapes::alias(&command, &commands(rules)),
+        shapes::alias(&event, &shapes::alternatives(&event_shape)),
+        shapes::alias(&view, &checked_views(rules)?),
+        all,
+    ])
+}
+
+fn commands(rules: &Rules) -> Vec<String> {
+    let shape = rules.game().command_shape();
+    let mut alternatives = shapes::alternatives(&shape);
+    // The package sends `undefined` as `null`.
+    if matches!(shape, Shape::Null | Shape::Nullable(_)) {
+        alternatives.push("undefined".to_owned());
+    }
+    alternatives
+}
+
+fn checked_views(rules: &Rules) -> Result<Vec<String>> {
+    if !rules.is_turn_based() {
+        return Ok(Vec::new());
+    }
+    let shape = match rules.game().view_shape() {
+        Some(shape) => {
+            catch_panic(|| views::check(rules, &shape, views::random_legal))?
+                .map_err(|error| anyhow!("{error}; correct the type given to `describe_view`"))?;
+            shape
+        }
+        None => Shape::Unknown("see `Games::describe_view`"),
+    };
+    Ok(shapes::alternatives(&shape))
+}
+
+fn kind_names<'a>(kinds: impl IntoIterator<Item = &'a Kind>) -> Vec<String> {
     let mut names = Vec::new();
-    let mut parts = Vec::new();
     for kind in kinds {
         let mut name = pascal_case(kind.name());
         while RESERVED.contains(&name.as_str()) || names.contains(&name) {
             name.push_str("Kind");
         }
-        parts.push(entity(&name, kind));
         names.push(name);
     }
+    names
+}
+
+/// An interface for each kind, and then their union.
+fn entities<'a>(kinds: impl IntoIterator<Item = &'a Kind>) -> Vec<String> {
+    let kinds = Vec::from_iter(kinds);
+    let names = kind_names(kinds.iter().copied());
+    let mut parts: Vec<_> = names.iter().zip(kinds).map(|(name, kind)| entity(name, kind)).collect();
     let union = if names.is_empty() { "never".to_owned() } else { names.join(" | ") };
     parts.push(format!("export type Entity = {union};"));
     parts
