@@ -63,12 +63,28 @@ export interface Options {
   readonly width: number;
 }
 
-/** The game as the package's `GameTypes`. A schema does not describe commands, events or views. */
-export interface Types<Command = unknown, Event = unknown, View = unknown> {
+export type Command = { readonly drop: number };
+
+export type Event =
+  | { readonly drop: { readonly seat: number; readonly fruit: number } }
+  | {
+      readonly merge: {
+        readonly seat: number;
+        readonly fruit: number;
+        readonly gone: number;
+        readonly tier: number;
+      };
+    }
+  | { readonly lost: { readonly seat: number } };
+
+export type View = never;
+
+/** The game as the package's `GameTypes`. The parameters take types of your own, such as for an `unknown`. */
+export interface Types<C = Command, E = Event, V = View> {
   entity: Entity;
   input: Input;
   options: Options;
-  command: Command;
-  event: Event;
-  view: View;
+  command: C;
+  event: E;
+  view: V;
 }
