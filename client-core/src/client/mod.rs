@@ -228,7 +228,7 @@ impl Client {
         self.current.rollback()?.confirmed()
     }
 
-    /// In `inputs` sync, the world as the client expects it to be.
+    /// The world as the client expects it to be. In `snapshots` sync that is only the part near the player.
     pub fn predicted_world(&self) -> Option<&World> {
         self.current.real_time()?.predicted_world()
     }

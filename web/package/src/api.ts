@@ -17,7 +17,7 @@ export type Drawn<E extends EntityBase> = E & {
   readonly predicted?: boolean;
 };
 
-/** The types of one game. `tickwire types` writes `entity`, `input` and `options` from its schema. */
+/** The types of one game. `tickwire types` writes them, as `Types`. */
 export interface GameTypes {
   entity: EntityBase;
   input: object;
