@@ -102,12 +102,21 @@ export interface Options {
   readonly seconds: number;
 }
 
-/** The game as the package's `GameTypes`. A schema does not describe commands, events or views. */
-export interface Types<Command = unknown, Event = unknown, View = unknown> {
+export type Command = null | undefined;
+
+export type Event =
+  | "shot"
+  | { readonly hit: { readonly who: number } }
+  | { readonly defeat: { readonly who: number; readonly by: number } };
+
+export type View = never;
+
+/** The game as the package's `GameTypes`. The parameters take types of your own, such as for an `unknown`. */
+export interface Types<C = Command, E = Event, V = View> {
   entity: Entity;
   input: Input;
   options: Options;
-  command: Command;
-  event: Event;
-  view: View;
+  command: C;
+  event: E;
+  view: V;
 }
