@@ -244,7 +244,8 @@ impl Border {
         let interpolated = entity.position();
         let predicted = predicted.map(|(predicted, _)| predicted);
         blend.apply(entity, predicted);
-        if let Some(own_speed) = speed(entity) {
+        // A rival who was held back would be drawn where no shot finds them.
+        if let Some(own_speed) = speed(entity).filter(|_| entity.owner().is_none()) {
             blend.limit_step(entity, interpolated, own_speed, seconds);
         }
         if blend.lead > 0.0 {
