@@ -3,6 +3,7 @@
 use std::any::{Any, type_name};
 use std::fmt;
 use std::marker::PhantomData;
+use std::panic::RefUnwindSafe;
 use std::sync::Arc;
 
 use tickwire_proto::{Entities, Entity, EntityId, ProtocolError, Seat, Team, Tick};
@@ -10,7 +11,7 @@ use tickwire_proto::{Entities, Entity, EntityId, ProtocolError, Seat, Team, Tick
 use crate::panic::{blame_game, call_game};
 use crate::partial::{PartialWorld, SetReader, SetWriter};
 
-type VisibilityRule = dyn Fn(&dyn Any, Option<Seat>, EntityId) -> bool + Send + Sync;
+type VisibilityRule = dyn Fn(&dyn Any, Option<Seat>, EntityId) -> bool + Send + Sync + RefUnwindSafe;
 
 /// What a game's `setup` has said of its own type.
 #[derive(Clone, Default)]
@@ -35,7 +36,7 @@ impl fmt::Debug for Replication {
     }
 }
 
-pub(crate) trait AnyPartialWorld: Send + Sync {
+pub(crate) trait AnyPartialWorld: Send + Sync + RefUnwindSafe {
     fn publish(&self, game: &dyn Any, team: &dyn Fn(Seat) -> Option<Team>, entities: &mut Entities);
     fn after_step(&self, game: &mut dyn Any, tick: Tick);
     fn write_set(&self, game: &dyn Any, set: &mut SetWriter<'_>);
