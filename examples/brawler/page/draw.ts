@@ -62,8 +62,6 @@ function drawCrate(pen: Pen, crate: Crate): void {
 function drawHero(pen: Pen, hero: Hero, isOwn: boolean): void {
   pen.save();
   pen.translate(hero.x, hero.y);
-  if (hero.hooked) strokeLine(pen, "#f0e0a0", 0.08, hero.hook_x - hero.x, hero.hook_y - hero.y);
-
   pen.fillStyle = (hero.seat ?? 0) % 2 === 0 ? RED : BLUE;
   pen.beginPath();
   pen.roundRect(-HERO_WIDTH / 2, -HERO_HEIGHT / 2, HERO_WIDTH, HERO_HEIGHT, HERO_WIDTH / 2);
@@ -74,6 +72,7 @@ function drawHero(pen: Pen, hero: Hero, isOwn: boolean): void {
     pen.stroke();
   }
   strokeLine(pen, "#d8dee8", 0.14, GUN_LENGTH * Math.cos(hero.aim), GUN_LENGTH * Math.sin(hero.aim));
+  if (hero.hooked) strokeLine(pen, "#f0e0a0", 0.08, hero.hook_x - hero.x, hero.hook_y - hero.y);
 
   const barY = HERO_HEIGHT / 2 + 0.3;
   const filled = (HEALTH_BAR_WIDTH * hero.health) / FULL_HEALTH;
