@@ -77,8 +77,11 @@ for (const transport of TRANSPORTS) {
     });
 
     test("a frozen page resumes from a fresh state", async ({ serveBare, sleeper }) => {
-      const page = await sleeper(await serveBare("[rooms]\nidle_seconds = 2\nbots = 16"));
+      const server = await serveBare("[rooms]\nidle_seconds = 2\nbots = 16");
+      const page = await sleeper(server);
       await join(page, { transport, rules: true, options: { seats: 16 } });
+      // With nobody connected, the match would pause.
+      await server.client("--game", "drones", "--name", "bob", "--room", "sky", "--spectate").next("state");
       await awaitUpdates(page, 10);
       await page.evaluate(() => void bare.room.on("missed", () => (document.title = "missed")));
       const waking = await freeze(page, 6);

@@ -38,6 +38,8 @@ test("the time to wake", async ({ serveBare, sleeper }) => {
     await sleep(index * 4000);
     const page = await sleeper(server);
     await join(page, { transport, room: transport, rules: true });
+    // With nobody connected, the match would pause.
+    await server.client("--game", "drones", "--name", "bob", "--room", transport, "--spectate").next("state");
     await awaitUpdates(page, 30);
     const { frozenMs, freshMs, events, updates } = await freeze(page, FROZEN_SECONDS);
     const status = await page.evaluate(() => bare.room.status);
