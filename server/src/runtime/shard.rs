@@ -26,6 +26,8 @@ use crate::transport::{QuicHost, Transports};
 
 /// The longest that a packet waits in a busy shard's socket.
 const MAX_BATCH_DELAY: Duration = Duration::from_millis(17);
+/// The same while a player waits for a commit, whose answer would otherwise wait as long again as its move did.
+const COMMIT_DELAY: Duration = Duration::from_millis(1);
 /// The bytes that a small packet takes of the socket's buffer, times a margin for bursts.
 const PACKET_COST: f32 = 8.0 * 1024.0;
 /// Above this many packets and jobs a second, a shard reads in batches.
@@ -78,6 +80,8 @@ pub(super) struct Shard {
     port_capacity: f32,
     read_buffers: Vec<u8>,
     arrivals: ArrivalRate,
+    /// Until then, or until the next job, it expects the answer to a commit that a player waits for.
+    expects_commit_until: Timestamp,
     offload: Offload,
     handle: ShardHandle,
     host_jobs: JobReceiver<Host>,
@@ -102,6 +106,7 @@ impl Shard {
             port,
             read_buffers: vec![0; BATCH_SIZE * READ_BUFFER],
             arrivals: ArrivalRate { per_second: 0.0, updated_at: Timestamp::ZERO },
+            expects_commit_until: Timestamp::ZERO,
             offload,
             handle,
             host_jobs,
@@ -154,6 +159,9 @@ impl Shard {
             let now = self.now();
             let jobs = self.run_jobs(now);
             self.arrivals.update(now, packets + jobs);
+            if jobs > 0 {
+                self.expects_commit_until = Timestamp::ZERO;
+            }
             if stopped_at.is_none() && self.handle.is_stopping() {
                 self.transports.quic.shut_down(now);
                 stopped_at = Some(now);
@@ -291,6 +299,9 @@ impl Shard {
             self.offload.searches.submit(search, deliver);
         }
         if let Some(batch) = host.persistence().take_batch(now) {
+            if batch.durable {
+                self.expects_commit_until = now + MAX_BATCH_DELAY;
+            }
             self.handle.send_to_storage(StorageRequest::Save(batch));
         }
         for (ticket, lookup) in host.cluster().take_lookups() {
@@ -324,7 +335,8 @@ impl Shard {
         }
         if self.arrivals.is_busy() {
             let until_full = Duration::from_secs_f32(self.port_capacity / self.arrivals.per_second);
-            let delay = until_full.min(MAX_BATCH_DELAY);
+            let longest = if self.now() < self.expects_commit_until { COMMIT_DELAY } else { MAX_BATCH_DELAY };
+            let delay = until_full.min(longest);
             std::thread::sleep(timeout.map_or(delay, |timeout| timeout.min(delay)));
         } else if let Some(drained) = drained
             && let Err(error) = self.port.wait(drained, timeout)
