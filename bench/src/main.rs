@@ -19,6 +19,7 @@ mod rollback;
 mod rush;
 mod seeds;
 mod server;
+mod sets;
 mod shards;
 mod soak;
 mod survival;
@@ -45,6 +46,7 @@ const CASES: &[(&str, Case)] = &[
     ("lossy", lossy::run),
     ("crowd", crowd::run),
     ("netcode", netcode::run),
+    ("sets", sets::run),
     ("rollback", rollback::run),
     ("methods", methods::run),
     ("seeds", seeds::run),

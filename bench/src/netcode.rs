@@ -25,7 +25,7 @@ pub fn confirmed(network: &mut Network, index: usize) -> impl Iterator<Item = Ga
     })
 }
 
-fn full_room(seats: u16) -> Scenario {
+pub fn full_room(seats: u16) -> Scenario {
     Scenario::new::<Drones>().option("seats", seats).server(|config| config.rooms.bots = seats)
 }
 

@@ -11,6 +11,9 @@ use tickwire_proto::{Entities, Entity, EntityId, Kind, ProtocolError, Seat, Team
 use crate::panic::blame_game;
 use crate::{load, save};
 
+/// Enough for most members.
+const USUAL_DATA_BYTES: usize = 48;
+
 /// A state of which a client can hold a part, and step that with the game's own `step`.
 ///
 /// `#[derive(State)]` implements it. Write it by hand only for a state that the derive cannot describe, such as
@@ -29,6 +32,11 @@ pub trait PartialWorld: Any {
 
     /// Runs after each step, except in a prediction.
     fn after_step(&mut self, _tick: Tick) {}
+
+    /// Each entity that has an owner, for [`SetWriter::own_entities`]. It is asked once for all the sets of a tick.
+    fn owners(&self) -> Vec<(Seat, EntityId)> {
+        Vec::new()
+    }
 
     /// Writes what one client needs to predict its seats. It must write nothing that the client may not know.
     fn write_set(&self, set: &mut SetWriter<'_>);
@@ -98,6 +106,8 @@ pub struct SetWriter<'a> {
     pub(crate) viewer: &'a Viewer,
     pub(crate) sees: &'a dyn Fn(EntityId) -> bool,
     pub(crate) team: &'a dyn Fn(Seat) -> Option<Team>,
+    /// Sorted.
+    pub(crate) owners: &'a [(Seat, EntityId)],
     pub(crate) dt: f32,
     pub(crate) halvings: u32,
     pub(crate) members: Vec<SetMember>,
@@ -109,6 +119,17 @@ impl<'a> SetWriter<'a> {
     /// The client's seats.
     pub fn seats(&self) -> &'a [Seat] {
         &self.viewer.seats
+    }
+
+    /// The entities of the client's seats, by id, from [`PartialWorld::owners`].
+    pub fn own_entities(&self) -> Vec<EntityId> {
+        let mut own = Vec::new();
+        for &seat in self.seats() {
+            let first = self.owners.partition_point(|(owner, _)| *owner < seat);
+            own.extend(self.owners[first..].iter().map_while(|&(owner, id)| (owner == seat).then_some(id)));
+        }
+        own.sort_unstable();
+        own
     }
 
     /// Whether the game's [rule](crate::Setup::visible_by) lets the client see an entity.
@@ -135,7 +156,8 @@ impl<'a> SetWriter<'a> {
     /// Adds a member. Give it its contents through what this returns.
     pub fn add(&mut self, key: SetKey) -> MemberWriter<'_> {
         let index = self.members.len();
-        self.members.push(SetMember { key: key.pack(), ..SetMember::default() });
+        let data = Vec::with_capacity(USUAL_DATA_BYTES);
+        self.members.push(SetMember { key: key.pack(), data, ..SetMember::default() });
         MemberWriter { member: &mut self.members[index], dt: self.dt }
     }
 
@@ -159,8 +181,8 @@ impl MemberWriter<'_> {
     /// # Panics
     /// If the value could not be in a game's state either.
     pub fn put(&mut self, value: &impl Serialize) -> &mut Self {
-        match save::to_bytes(value) {
-            Ok(bytes) => self.member.data.extend(bytes),
+        match save::append(std::mem::take(&mut self.member.data), value) {
+            Ok(bytes) => self.member.data = bytes,
             Err(error) => blame_game(format_args!("a predicted value cannot be sent: {error}")),
         }
         self

@@ -16,6 +16,9 @@ use crate::rng::Seed;
 use crate::rules::Rules;
 use crate::world::World;
 
+/// Enough for most sets.
+const USUAL_MEMBERS: usize = 16;
+
 /// What a client learns of a player whom it predicts. What the backend vouches for is left out.
 #[derive(Serialize, Deserialize)]
 struct PublicPlayer {
@@ -45,16 +48,23 @@ impl From<PublicPlayer> for Player {
 /// Each of `halvings` leaves out half of the bodies around the player's own.
 pub fn predicted_set(world: &World, viewer: &Viewer, halvings: u32) -> Option<PredictedSet> {
     let rules = world.rules();
+    let state = rules.predicted_state()?;
+    let owners = world.owners.get_or_init(|| {
+        let mut owners = state.owners(world.state.game());
+        owners.sort_unstable();
+        owners
+    });
     let mut set = SetWriter {
         viewer,
         sees: &|id| world.sees(&viewer.seats, id),
         team: &|seat| world.team(seat),
+        owners,
         dt: rules.schema().tick_rate().dt(),
         halvings,
-        members: Vec::new(),
+        members: Vec::with_capacity(USUAL_MEMBERS),
         players: viewer.seats.clone(),
     };
-    rules.predicted_state()?.write_set(world.state.game(), &mut set);
+    state.write_set(world.state.game(), &mut set);
     for seat in std::mem::take(&mut set.players) {
         let Some(player) = world.player(seat) else { continue };
         let is_own = viewer.seats.contains(&seat);

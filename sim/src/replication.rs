@@ -39,6 +39,7 @@ impl fmt::Debug for Replication {
 pub(crate) trait AnyPartialWorld: Send + Sync + RefUnwindSafe {
     fn publish(&self, game: &dyn Any, team: &dyn Fn(Seat) -> Option<Team>, entities: &mut Entities);
     fn after_step(&self, game: &mut dyn Any, tick: Tick);
+    fn owners(&self, game: &dyn Any) -> Vec<(Seat, EntityId)>;
     fn write_set(&self, game: &dyn Any, set: &mut SetWriter<'_>);
     /// Returns the level's hash.
     fn clear(&self, game: &mut dyn Any) -> u64;
@@ -70,6 +71,10 @@ impl<G: PartialWorld> AnyPartialWorld for Typed<G> {
 
     fn after_step(&self, game: &mut dyn Any, tick: Tick) {
         call_game(|| typed_mut::<G>(game).after_step(tick));
+    }
+
+    fn owners(&self, game: &dyn Any) -> Vec<(Seat, EntityId)> {
+        call_game(|| typed::<G>(game).owners())
     }
 
     fn write_set(&self, game: &dyn Any, set: &mut SetWriter<'_>) {

@@ -7,7 +7,7 @@
 use std::cell::Cell;
 use std::fmt;
 
-use postcard::ser_flavors::{AllocVec, Flavor};
+use postcard::ser_flavors::Flavor;
 use serde::ser::{self, Serialize, Serializer};
 
 use crate::as_json::CURE;
@@ -35,9 +35,37 @@ pub(crate) fn is_for_checksum() -> bool {
 }
 
 pub(crate) fn to_bytes<T: Serialize + ?Sized>(value: &T) -> Result<Vec<u8>, SaveError> {
-    let mut writer = StateWriter(postcard::Serializer { output: AllocVec::new() });
+    append(Vec::new(), value)
+}
+
+/// `bytes`, with a value after them.
+pub(crate) fn append<T: Serialize + ?Sized>(bytes: Vec<u8>, value: &T) -> Result<Vec<u8>, SaveError> {
+    let mut writer = StateWriter(postcard::Serializer { output: Output(bytes) });
     value.serialize(&mut writer)?;
-    Ok(writer.0.output.finalize()?)
+    Ok(writer.0.output.0)
+}
+
+/// Postcard's own `AllocVec` can only start empty.
+struct Output(Vec<u8>);
+
+impl Flavor for Output {
+    type Output = Vec<u8>;
+
+    #[inline]
+    fn try_push(&mut self, byte: u8) -> postcard::Result<()> {
+        self.0.push(byte);
+        Ok(())
+    }
+
+    #[inline]
+    fn try_extend(&mut self, bytes: &[u8]) -> postcard::Result<()> {
+        self.0.extend_from_slice(bytes);
+        Ok(())
+    }
+
+    fn finalize(self) -> postcard::Result<Vec<u8>> {
+        Ok(self.0)
+    }
 }
 
 /// Boxed, so that the result of writing each value fits in a register.
@@ -90,7 +118,7 @@ impl From<postcard::Error> for SaveError {
 
 type SaveResult = Result<(), SaveError>;
 
-struct StateWriter(postcard::Serializer<AllocVec>);
+struct StateWriter(postcard::Serializer<Output>);
 
 /// A struct, tuple, sequence or map that is being written.
 struct PartWriter<'a> {

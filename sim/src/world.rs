@@ -1,5 +1,6 @@
 //! A running match: the state that frames advance.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
@@ -97,6 +98,8 @@ pub struct World {
     pub(crate) state: Box<dyn AnyState>,
     /// Whether it is a client's part of the world.
     pub(crate) is_predicting: bool,
+    /// Who owns what on this tick, once a predicted set has needed it.
+    pub(crate) owners: OnceCell<Vec<(Seat, EntityId)>>,
 }
 
 /// Starting, stepping and saving.
@@ -111,7 +114,11 @@ impl World {
     pub fn starting_at(rules: &Rules, seed: Seed, tick: Tick) -> Self {
         let players = vec![None; rules.schema().seats().into()];
         let room = RoomState { tick, players, result: None };
-        Self { rules: rules.clone(), state: rules.config().create(seed, room), is_predicting: false }
+        Self::with_state(rules, rules.config().create(seed, room))
+    }
+
+    fn with_state(rules: &Rules, state: Box<dyn AnyState>) -> Self {
+        Self { rules: rules.clone(), state, is_predicting: false, owners: OnceCell::new() }
     }
 
     /// Loads what [`Self::keyframe`] saved under the same rules. The stack and the memory that reading
@@ -133,7 +140,7 @@ impl World {
         if room.tick > Tick::MAX || room.players.len() != usize::from(rules.schema().seats()) {
             return Err(KeyframeError::WrongRoom);
         }
-        Ok(Self { rules: rules.clone(), state, is_predicting: false })
+        Ok(Self::with_state(rules, state))
     }
 
     /// Steps to `tick`: the next one, or in a turn-based game any later one.
@@ -142,6 +149,7 @@ impl World {
     /// ignored. Once the match is over, the roster still changes, commands are refused, and the game stands still.
     pub fn step(&mut self, tick: Tick, entries: &[Entry]) -> StepReport {
         let is_over = self.result().is_some();
+        self.owners.take();
         let report = self.state.step(self.rules.schema(), tick, entries, self.is_predicting);
         if let Some(state) = &self.rules.replication().state
             && !is_over
@@ -414,7 +422,7 @@ fn diff_entities(ours: &Entities, theirs: &Entities) -> Vec<Difference> {
 
 impl Clone for World {
     fn clone(&self) -> Self {
-        Self { rules: self.rules.clone(), state: self.state.clone_box(), is_predicting: self.is_predicting }
+        Self { is_predicting: self.is_predicting, ..Self::with_state(&self.rules, self.state.clone_box()) }
     }
 }
 

@@ -6,17 +6,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use tickwire_proto::snapshot::{Generation, Replica, wrap_angle};
-use tickwire_sim::{Entities, Entity, EntityId, Level, PredictedSet, Seat, TickRate, Value};
+use tickwire_proto::snapshot::{Generation, Replica};
+use tickwire_sim::{Entities, Entity, EntityId, Level, PredictedSet, Seat, TickRate};
 
+use super::lead::{Blend, MOSTLY_AHEAD, speed};
 use crate::scene::Canvas;
-
-/// The most speed, in metres a second, that a change of lead adds to an entity's own.
-const MAX_DRIFT: f32 = 2.7;
-/// However little an entity moves, its lead takes this long to go from 0 to 1.
-const MIN_FADE_SECONDS: f32 = 0.1;
-/// Above this lead an entity is more at the player's time than not.
-const MOSTLY_AHEAD: f32 = 0.5;
 
 /// What the prediction has drawn at the player's time. Each list is by id.
 pub(super) struct Ahead<'a> {
@@ -35,102 +29,6 @@ impl Ahead<'_> {
         let entity = &self.entities[self.entities.binary_search_by_key(&id, Entity::id).ok()?];
         let lead = self.leads[self.leads.binary_search_by_key(&id, |(id, _)| *id).ok()?].1;
         Level::is_in(self.set, id).then_some((entity, lead))
-    }
-}
-
-/// Another's entity that is not wholly interpolated.
-#[derive(Default)]
-struct Blend {
-    lead: f32,
-    /// By field, the predicted value less the interpolated one. It stays when the entity leaves the set.
-    gaps: Vec<f32>,
-    /// Between its two positions.
-    distance: f32,
-    /// Its interpolated position on the last frame, and where it was drawn.
-    last: Option<LastFrame>,
-    /// Whether it was drawn short of where its lead would have it.
-    is_held_back: bool,
-}
-
-#[derive(Clone, Copy)]
-struct LastFrame {
-    interpolated: [f32; 2],
-    drawn: [f32; 2],
-}
-
-fn length([x, y]: [f32; 2]) -> f32 {
-    (x * x + y * y).sqrt()
-}
-
-fn way(from: [f32; 2], to: [f32; 2]) -> [f32; 2] {
-    [to[0] - from[0], to[1] - from[1]]
-}
-
-/// `None` for a kind without a velocity.
-fn speed(entity: &Entity) -> Option<f32> {
-    entity.kind().field("vx")?;
-    Some(length([entity.number("vx"), entity.number("vy")]))
-}
-
-impl Blend {
-    fn measure(&mut self, interpolated: &Entity, predicted: &Entity) {
-        self.distance = interpolated.distance_to(predicted);
-        self.gaps.clear();
-        for (field, values) in
-            predicted.kind().fields().iter().zip(interpolated.values().iter().zip(predicted.values()))
-        {
-            self.gaps.push(match values {
-                (Value::Number(from), Value::Number(to)) if field.is_angle() => wrap_angle(to - from),
-                (Value::Number(from), Value::Number(to)) => to - from,
-                _ => 0.0,
-            });
-        }
-    }
-
-    /// Whether its two positions are beyond its snap distance, and farther apart than it goes in a second.
-    fn is_teleport(&self, entity: &Entity) -> bool {
-        self.distance > entity.kind().snap_distance().max(speed(entity).unwrap_or(0.0))
-    }
-
-    fn move_towards(&mut self, wanted: f32, seconds: f32) {
-        let most = seconds / MIN_FADE_SECONDS.max(self.distance / MAX_DRIFT);
-        self.lead = if (wanted - self.lead).abs() <= most {
-            wanted
-        } else {
-            self.lead + most.copysign(wanted - self.lead)
-        };
-    }
-
-    /// Keeps the entity from going much faster than it moves. A correction would otherwise add to the drift of its
-    /// lead. Once it is wholly ahead it may touch the player, and there being right matters more.
-    fn limit_step(&mut self, entity: &mut Entity, interpolated: [f32; 2], own_speed: f32, seconds: f32) {
-        let was_held_back = std::mem::take(&mut self.is_held_back);
-        if let Some(last) = self.last {
-            let own_way = length(way(last.interpolated, interpolated)).max(own_speed * seconds);
-            let most = own_way + MAX_DRIFT * seconds;
-            let step = way(last.drawn, entity.position());
-            if length(step) > most
-                && length(step) < entity.kind().snap_distance()
-                && (was_held_back || self.lead < 1.0)
-            {
-                let share = most / length(step);
-                entity.set("x", last.drawn[0] + share * step[0]).set("y", last.drawn[1] + share * step[1]);
-                self.is_held_back = true;
-            }
-        }
-        self.last = Some(LastFrame { interpolated, drawn: entity.position() });
-    }
-
-    fn apply(&self, entity: &mut Entity, predicted: Option<&Entity>) {
-        for (index, (value, gap)) in entity.values_mut().iter_mut().zip(&self.gaps).enumerate() {
-            match (value, predicted) {
-                (Value::Number(number), _) => *number += gap * self.lead,
-                (value, Some(predicted)) if self.lead > MOSTLY_AHEAD => {
-                    value.clone_from(&predicted.values()[index])
-                }
-                _ => {}
-            }
-        }
     }
 }
 
@@ -202,7 +100,7 @@ impl Border {
                 canvas.entities.push(entity);
                 canvas.lives.push((id, life));
                 canvas.leads.push((id, 1.0));
-                self.blends.insert(id, Blend { lead: 1.0, ..Blend::default() });
+                self.blends.insert(id, Blend::wholly_ahead());
             }
         }
     }

@@ -5,7 +5,7 @@
 //! | `clock` | Which tick the inputs are for, and which tick is drawn |
 //! | `inputs`, `uplink` | The player's inputs by tick, and the packets that carry them |
 //! | `interpolation`, `prediction` | In `snapshots` sync: the others' entities, and the player's own |
-//! | `local_world`, `border` | In `snapshots` sync: prediction by the game's own `step`, and its seam with the rest |
+//! | `local_world`, `border`, `lead` | In `snapshots` sync: prediction by the game's own `step`, and its seam with the rest |
 //! | `rollback`, `catch_up` | In `inputs` sync: the confirmed world and the predicted one |
 //! | `smoothing` | In both: fades a correction out |
 
@@ -15,6 +15,7 @@ mod clock;
 mod guess;
 mod inputs;
 mod interpolation;
+mod lead;
 mod local_world;
 mod prediction;
 mod rollback;

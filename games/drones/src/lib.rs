@@ -318,6 +318,8 @@ impl Game for Drones {
         }
     }
 
+    // Inline, so that a program has one copy of the code that loads a physics world.
+    #[inline]
     fn upgrade(config: &Config, old: OldState<'_>) -> Option<Self> {
         upgrade::from_version_1(config, old)
     }

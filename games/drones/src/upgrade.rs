@@ -54,6 +54,7 @@ struct OldBullet {
 }
 
 /// Only the drones' past positions are lost, so for a moment a rewound shot finds no target.
+#[inline]
 pub(crate) fn from_version_1(config: &Config, old: OldState<'_>) -> Option<Drones> {
     let old: OldDrones = old.read()?;
     let mut game = Drones { rng: old.rng, ..Drones::new(config, Seed::default()) };

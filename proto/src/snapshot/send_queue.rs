@@ -125,6 +125,8 @@ pub(super) struct SendQueue {
     states: Vec<SlotState>,
     /// The slots that have something to send.
     queue: Vec<u16>,
+    /// The client predicts from sets, so no slot is urgent.
+    pub has_sets: bool,
 }
 
 impl SendQueue {
@@ -153,7 +155,8 @@ impl SendQueue {
     pub fn enter(&mut self, slot: usize, table: &Table, viewer: &Viewer) {
         let entity = &table.slots()[slot];
         let visible = table.visible_groups(slot, viewer);
-        let predicted = viewer.owns(entity.owner) && table.schema().kind_at(entity.kind).is_predicted();
+        let predicted =
+            !self.has_sets && viewer.owns(entity.owner) && table.schema().kind_at(entity.kind).is_predicted();
         self.states[slot] = SlotState { visible, predicted, ..self.states[slot].after_interest_change() };
         self.mark_due(slot, visible);
     }

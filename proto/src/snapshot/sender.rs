@@ -90,6 +90,12 @@ pub struct Sender {
 }
 
 impl Sender {
+    /// Says that the client predicts from [sets](crate::predicted). Its own entities then need not be exact in
+    /// every snapshot, and are sent like any others.
+    pub fn note_sets(&mut self) {
+        self.queue.has_sets = true;
+    }
+
     /// Starts loading what the next snapshot will touch. Call it while another client's is written.
     pub fn prefetch(&self) {
         self.queue.prefetch();

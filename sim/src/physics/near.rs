@@ -29,25 +29,30 @@ impl Physics {
         self.tracking().reach.max_bodies.into()
     }
 
-    /// Up to `max` bodies around those of `seats`, each with its lead, by id.
+    /// The bodies that the holder of `seats` predicts beside its own, each with its lead, by id.
+    pub(crate) fn leads(&self, seats: &[Seat]) -> Vec<(EntityId, f32)> {
+        let own = self.tracking().bodies.values().filter(|tracked| tracked.is_owned_by(seats));
+        let own: Vec<_> = own.filter_map(|tracked| tracked.handle()).collect();
+        self.near(seats, &own, &|_| true, self.max_near_bodies())
+    }
+
+    /// Up to `max` bodies around `own`, which are those of `seats`. Each has its lead, and they are by id.
     pub(crate) fn near(
         &self,
         seats: &[Seat],
+        own: &[RigidBodyHandle],
         sees: &dyn Fn(EntityId) -> bool,
         max: usize,
     ) -> Vec<(EntityId, f32)> {
         let tracking = self.tracking();
-        let is_own = |owner: Option<Seat>| owner.is_some_and(|owner| seats.contains(&owner));
-        let own = tracking.bodies.values().filter(|tracked| is_own(tracked.owner));
-        let own: Vec<_> = own.filter_map(|tracked| tracked.handle()).collect();
         let is_other =
-            |id: EntityId| tracking.bodies.get(&id).is_some_and(|tracked| !is_own(tracked.owner)) && sees(id);
+            |id| tracking.bodies.get(&id).is_some_and(|tracked| !tracked.is_owned_by(seats)) && sees(id);
 
         let mut candidates = BTreeMap::new();
-        for &handle in &own {
+        for &handle in own {
             self.add_within_reach(handle, &is_other, &mut candidates);
         }
-        self.add_linked(&own, &is_other, max, &mut candidates);
+        self.add_linked(own, &is_other, max, &mut candidates);
 
         let mut chosen: Vec<_> = candidates.into_iter().collect();
         chosen.sort_by(|(_, a), (_, b)| a.rank.total_cmp(&b.rank));

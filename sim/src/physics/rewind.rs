@@ -40,7 +40,7 @@ impl Physics {
         let ticks = frame.view_delay(seat);
         let mut leads = Vec::new();
         if frame.draws_near_bodies_ahead(seat) {
-            leads = self.near(&[seat], &|_| true, self.max_near_bodies());
+            leads = self.leads(&[seat]);
         }
         Rewound { viewer: Some(seat), leads, ..self.ticks_ago(ticks.min(self.tracking().max_rewind.into())) }
     }
@@ -57,6 +57,9 @@ fn between(from: Pose, to: Pose, share: f32) -> Pose {
         return from;
     }
     let translation = from.translation + (to.translation - from.translation) * share;
+    if from.rotation == to.rotation {
+        return Pose::from_parts(translation, from.rotation);
+    }
     let facing = |pose: Pose| Vector::new(pose.rotation.cos(), pose.rotation.sin());
     let blended =
         (facing(from) + (facing(to) - facing(from)) * share).try_normalize().unwrap_or(facing(from));

@@ -54,6 +54,10 @@ impl TrackedBody {
         }
     }
 
+    pub fn is_owned_by(&self, seats: &[Seat]) -> bool {
+        self.owner.is_some_and(|owner| seats.contains(&owner))
+    }
+
     /// Its pose `ticks` before the step that is running, if it was there. 0 is its pose as it is now.
     pub fn pose_ago(&self, bodies: &RigidBodySet, ticks: usize) -> Option<Pose> {
         let unrecorded = match self.presence {

@@ -47,20 +47,26 @@ fn lead_in(near: &[(EntityId, f32)], id: EntityId) -> Option<f32> {
     near.binary_search_by_key(&id, |(id, _)| *id).ok().map(|index| near[index].1)
 }
 
+/// The entities of a set, by id. What this costs follows the set, and not the size of the world.
+fn choose_entities(physics: &Physics, tables: &[&dyn AnyTable], set: &SetWriter<'_>) -> Vec<EntityId> {
+    let mut chosen = set.own_entities();
+    let own_bodies: Vec<_> = chosen.iter().filter_map(|&id| physics.body_of(id)).collect();
+    let max = set.room_for(physics.max_near_bodies());
+    let near = physics.near(set.seats(), &own_bodies, &|id| set.sees(id), max);
+    chosen.extend(near.into_iter().map(|(id, _)| id));
+    for table in tables.iter().filter(|table| table.is_global()) {
+        chosen.extend(table.heads().into_iter().map(|head| head.id).filter(|&id| set.sees(id)));
+    }
+    chosen.sort_unstable();
+    chosen
+}
+
 fn write_entities(physics: &Physics, tables: &[&dyn AnyTable], set: &mut SetWriter<'_>) {
     let seats = set.seats();
-    let near = physics.near(seats, &|id| set.sees(id), set.room_for(physics.max_near_bodies()));
-    let mut chosen = Vec::new();
-    for (number, table) in tables.iter().enumerate() {
-        let is_wanted = |head: RowHead| {
-            is_own(head, seats)
-                || lead_in(&near, head.id).is_some()
-                || (table.is_global() && set.sees(head.id))
-        };
-        chosen.extend(table.select(&is_wanted).into_iter().map(|(index, head)| (number, index, head)));
-    }
-
-    for &(number, index, RowHead { id, owner, body }) in &chosen {
+    let chosen = choose_entities(physics, tables, set);
+    for &id in &chosen {
+        let found = tables.iter().enumerate().find_map(|(number, table)| Some((number, table.find(id)?)));
+        let Some((number, (index, RowHead { owner, body, .. }))) = found else { continue };
         if let Some(owner) = owner.filter(|owner| !seats.contains(owner)) {
             set.add_player(owner);
         }
@@ -71,7 +77,7 @@ fn write_entities(physics: &Physics, tables: &[&dyn AnyTable], set: &mut SetWrit
         member.put(&EntityHeader { table: number as u8, owner, audience, is_asleep });
         tables[number].write_row(index, audience, &mut member);
         if let (Some(handle), Some(rigid_body)) = (body, rigid_body) {
-            let is_in_set = |id| chosen.iter().any(|(.., head)| head.id == id);
+            let is_in_set = |id| chosen.binary_search(&id).is_ok();
             member.put_motion(rigid_body).put(&physics.joints_to_send(handle, is_in_set));
         }
     }
@@ -124,6 +130,11 @@ impl<S: State> PartialWorld for S {
         self.parts_mut().0.record_history();
     }
 
+    fn owners(&self) -> Vec<(Seat, EntityId)> {
+        let heads = self.parts().1.into_iter().flat_map(|table| table.heads());
+        heads.filter_map(|head| Some((head.owner?, head.id))).collect()
+    }
+
     fn write_set(&self, set: &mut SetWriter<'_>) {
         let (physics, tables) = self.parts();
         let ids_taken: Vec<_> = set.seats().iter().map(|&seat| (seat, physics.ids_taken_by(seat))).collect();
@@ -156,10 +167,10 @@ impl<S: State> PartialWorld for S {
 
     fn leads(&self, seats: &[Seat]) -> Vec<(EntityId, f32)> {
         let (physics, tables) = self.parts();
-        let near = physics.near(seats, &|_| true, physics.max_near_bodies());
+        let near = physics.leads(seats);
         let mut leads = Vec::new();
         for table in tables {
-            for (_, head) in table.select(&|_| true) {
+            for head in table.heads() {
                 let is_ahead = table.is_global() || is_own(head, seats);
                 leads.push((head.id, if is_ahead { 1.0 } else { lead_in(&near, head.id).unwrap_or(0.0) }));
             }

@@ -63,6 +63,10 @@ impl<T: Replicate> Row<T> {
         }
     }
 
+    fn head(&self) -> RowHead {
+        RowHead { id: self.id, owner: self.owner, body: self.body }
+    }
+
     /// Says whether its kind has a body.
     fn build_body(&mut self, physics: &mut Physics, place: impl FnOnce(&mut RigidBody)) -> bool {
         let Some((body, collider)) = self.fields.build_body() else { return false };
@@ -241,8 +245,9 @@ pub struct RowHead {
 #[expect(missing_docs)]
 pub trait AnyTable {
     fn is_global(&self) -> bool;
-    /// The rows that `wanted` takes, with their indices.
-    fn select(&self, wanted: &dyn Fn(RowHead) -> bool) -> Vec<(usize, RowHead)>;
+    fn heads(&self) -> Vec<RowHead>;
+    /// The row with this id, and its index.
+    fn find(&self, id: EntityId) -> Option<(usize, RowHead)>;
     fn publish(&self, physics: &Physics, team: &dyn Fn(Seat) -> Option<Team>, entities: &mut Entities);
     fn write_row(&self, index: usize, audience: Visibility, member: &mut MemberWriter<'_>);
     /// The rows come in the order of their ids.
@@ -314,9 +319,13 @@ impl<R: Rows> AnyTable for R {
         R::IS_GLOBAL
     }
 
-    fn select(&self, wanted: &dyn Fn(RowHead) -> bool) -> Vec<(usize, RowHead)> {
-        let heads = self.rows().iter().map(|row| RowHead { id: row.id, owner: row.owner, body: row.body });
-        heads.enumerate().filter(|(_, head)| wanted(*head)).collect()
+    fn heads(&self) -> Vec<RowHead> {
+        self.rows().iter().map(Row::head).collect()
+    }
+
+    fn find(&self, id: EntityId) -> Option<(usize, RowHead)> {
+        let index = self.rows().binary_search_by_key(&id, |row| row.id).ok()?;
+        Some((index, self.rows()[index].head()))
     }
 
     fn publish(&self, physics: &Physics, team: &dyn Fn(Seat) -> Option<Team>, entities: &mut Entities) {

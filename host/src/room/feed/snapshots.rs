@@ -36,6 +36,7 @@ impl SnapshotFeed {
 
     pub fn send_sets(&mut self) {
         self.sets = Some(Box::default());
+        self.sender.note_sets();
     }
 
     pub(super) fn has_sets(&self) -> bool {
