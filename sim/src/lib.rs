@@ -82,6 +82,7 @@ pub mod as_json;
 mod bot;
 mod clock;
 mod computer;
+mod diagnosis;
 mod difference;
 mod fingerprint;
 mod game;
@@ -113,6 +114,7 @@ mod state;
 pub mod typed;
 mod values;
 mod view;
+#[cfg(not(target_family = "wasm"))]
 mod walk;
 mod world;
 

@@ -13,6 +13,10 @@ use serde::ser::{self, Serialize, Serializer};
 use crate::as_json::CURE;
 use crate::path::{self, Segment};
 
+/// The name under which `Physics` serialises itself.
+#[cfg(any(feature = "physics", not(target_family = "wasm")))]
+pub(crate) const PHYSICS_STRUCT: &str = "PhysicsWorld";
+
 thread_local!(static FOR_CHECKSUM: Cell<bool> = const { Cell::new(false) });
 
 /// Runs `write` with [`is_for_checksum`] set. Serde has no way to pass that down to a `Serialize`.

@@ -23,6 +23,7 @@ use crate::player::Player;
 use crate::report::StepReport;
 use crate::rng::{Rng, Seed};
 use crate::save::{self, SaveError};
+#[cfg(not(target_family = "wasm"))]
 use crate::walk::{self, Finding, WalkGoal};
 
 /// Tickwire's part of the state.
@@ -104,6 +105,7 @@ pub(crate) trait AnyState: Send {
     fn save(&self) -> Result<Vec<u8>, SaveError>;
     /// Checks that `saved` loads as a state of this game.
     fn check_loads(&self, saved: &[u8]) -> Result<(), LoadError>;
+    #[cfg(not(target_family = "wasm"))]
     fn walk(&self, other: &[u8], goal: WalkGoal) -> Vec<Finding>;
 }
 
@@ -212,6 +214,7 @@ impl<G: Game> AnyState for MatchState<G> {
         Ok(())
     }
 
+    #[cfg(not(target_family = "wasm"))]
     fn walk(&self, other: &[u8], goal: WalkGoal) -> Vec<Finding> {
         call_game(|| walk::walk(self, other, goal))
     }

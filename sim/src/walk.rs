@@ -10,11 +10,10 @@ use tickwire_proto::EntityId;
 
 use crate::difference::{Difference, Leaf};
 use crate::path::{self, Segment};
+use crate::save::PHYSICS_STRUCT;
 
 /// After one real difference nearly everything differs, and the first few say enough.
 const MAX_FINDINGS: usize = 32;
-/// The name under which `Physics` serialises itself.
-pub(crate) const PHYSICS_STRUCT: &str = "PhysicsWorld";
 /// How the path to the x of a rigid body's position ends.
 const BODY_X: [Segment; 3] = [Segment::Field("position"), Segment::Field("translation"), Segment::Index(0)];
 

@@ -8,14 +8,21 @@
 use rapier2d::geometry::{ContactData, ContactManifold, ContactManifoldData};
 use rapier2d::parry::query::details::NormalConstraints;
 use rapier2d::parry::query::{
-    ClosestPoints, Contact, ContactManifoldsWorkspace, DefaultQueryDispatcher, NonlinearRigidMotion,
-    PersistentQueryDispatcher, QueryDispatcher, ShapeCastHit, ShapeCastOptions, ShapeDistance,
-    ShapeIntersection, Unsupported,
+    ClosestPoints, Contact, ContactManifoldsWorkspace, NonlinearRigidMotion, PersistentQueryDispatcher,
+    QueryDispatcher, ShapeCastHit, ShapeCastOptions, ShapeDistance, ShapeIntersection, Unsupported,
 };
-use rapier2d::prelude::{Pose, Shape, Vector};
+use rapier2d::prelude::{NarrowPhase, Pose, Shape, Vector};
 
 /// Rapier's own dispatcher in all else. A world's dispatcher is not saved, so a loaded one is given it again.
-pub(super) struct ColdStart;
+#[derive(Default)]
+pub(super) struct ColdStart(NarrowPhase);
+
+impl ColdStart {
+    /// Naming the dispatcher's type instead would compile all of Parry's contact code a second time.
+    fn rapiers(&self) -> &dyn PersistentQueryDispatcher<ContactManifoldData, ContactData> {
+        self.0.query_dispatcher()
+    }
+}
 
 impl PersistentQueryDispatcher<ContactManifoldData, ContactData> for ColdStart {
     fn contact_manifolds(
@@ -31,7 +38,7 @@ impl PersistentQueryDispatcher<ContactManifoldData, ContactData> for ColdStart {
         for manifold in manifolds.iter_mut() {
             manifold.local_n1 = Vector::ZERO;
         }
-        DefaultQueryDispatcher.contact_manifolds(pose, first, second, prediction, manifolds, workspace)?;
+        self.rapiers().contact_manifolds(pose, first, second, prediction, manifolds, workspace)?;
         for point in manifolds.iter_mut().flat_map(|manifold| &mut manifold.points) {
             // Rapier lets a contact bounce only if this is zero, which it always is on a client's first step.
             point.data.impulse = 0.0;
@@ -51,7 +58,7 @@ impl PersistentQueryDispatcher<ContactManifoldData, ContactData> for ColdStart {
         prediction: f32,
         manifold: &mut ContactManifold,
     ) -> Result<(), Unsupported> {
-        DefaultQueryDispatcher.contact_manifold_convex_convex(
+        self.rapiers().contact_manifold_convex_convex(
             pose,
             first,
             second,
@@ -67,7 +74,7 @@ impl PersistentQueryDispatcher<ContactManifoldData, ContactData> for ColdStart {
 macro_rules! forward {
     ($(fn $name:ident($($argument:ident: $type:ty),*) -> $answer:ty;)*) => {$(
         fn $name(&self, $($argument: $type),*) -> Result<$answer, Unsupported> {
-            DefaultQueryDispatcher.$name($($argument),*)
+            self.rapiers().$name($($argument),*)
         }
     )*};
 }

@@ -32,7 +32,7 @@ impl Physics {
         let solver = &mut physics.integration_parameters;
         solver.contact_recycling = false;
         solver.num_solver_iterations = SOLVER_ITERATIONS;
-        physics.narrow_phase.set_query_dispatcher(ColdStart);
+        physics.narrow_phase.set_query_dispatcher(ColdStart::default());
         let ground = physics.insert_body(RigidBodyBuilder::fixed());
         physics.tracking = Some(Box::new(Tracking {
             reach: Reach::default(),

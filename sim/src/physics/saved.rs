@@ -16,8 +16,7 @@ use super::overlay::Overlay;
 use super::pending::PendingEdits;
 use super::tracking::Tracking;
 use super::world::Physics;
-use crate::save;
-use crate::walk::PHYSICS_STRUCT;
+use crate::save::{self, PHYSICS_STRUCT};
 
 /// Stands in the place of gravity's x to say that the true gravity and pending edits follow. So a world
 /// with nothing pending has exactly the bytes that Rapier gives it.
@@ -151,7 +150,7 @@ impl<'de> Deserialize<'de> for Physics {
             pending.restore(&mut world).map_err(de::Error::custom)?;
         }
         if tracking.is_some() {
-            world.narrow_phase.set_query_dispatcher(ColdStart);
+            world.narrow_phase.set_query_dispatcher(ColdStart::default());
         }
         Ok(Self { world, tracking: tracking.map(|tracking| Box::new(tracking.into_owned())) })
     }
