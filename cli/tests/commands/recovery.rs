@@ -65,11 +65,11 @@ fn clients_keep_their_seats_and_every_confirmed_move_through_kill_after_kill() {
     }
 }
 
-/// The fixture is never recorded again. A killed server left it, 8 s into a match of Ada and five bots, in which
+/// The fixture is never recorded again. A killed server of the first release left it, 8 s into a match of Ada and five bots, in which
 /// Ada had been defeated once.
 #[test]
 fn a_drones_room_of_rules_version_1_plays_on() {
-    const ADAS_TOKEN: &str = "Aa39KdA6bCFLAQAAAAAAAADm9Yia1hNWwTGEAl6CpYqs77tYAO-3yS7Ap2FZsby-Lg";
+    const ADAS_TOKEN: &str = "AVkZQnugUD3kAQAAAAAAAACYhvWTrSikCS6qqGh2B9FLZF61-1QwNa9nndvgMutAfg";
     let data = TempDir::new().unwrap();
     let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/drones-rules-1-rooms.log");
     fs::copy(fixture, data.path().join("rooms.log")).unwrap();
