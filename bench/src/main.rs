@@ -6,6 +6,7 @@ mod bystanders;
 mod churn;
 mod cpu;
 mod crowd;
+mod cubes;
 mod fleet;
 mod idle;
 mod isolation;
@@ -47,6 +48,9 @@ const CASES: &[(&str, Case)] = &[
     ("crowd", crowd::run),
     ("netcode", netcode::run),
     ("sets", sets::run),
+    ("cubes", cubes::run),
+    ("cubes-time", cubes::time),
+    ("cubes-crash", survival::cubes),
     ("rollback", rollback::run),
     ("methods", methods::run),
     ("seeds", seeds::run),

@@ -224,6 +224,10 @@ impl Server {
         Ok(self.process.0.try_wait()?.is_none())
     }
 
+    pub fn store_file(&self) -> PathBuf {
+        self.folder.path().join(DATA).join("rooms.log")
+    }
+
     pub fn match_files(&self) -> Result<Vec<PathBuf>> {
         let (folder, mut files) = (self.folder.path().join(DATA).join("matches"), Vec::new());
         for game in std::fs::read_dir(folder).into_iter().flatten() {

@@ -8,7 +8,8 @@ use syn::{
     Attribute, Data, DeriveInput, Error, Expr, Field, Fields, Ident, Meta, RangeLimits, Result, Token,
 };
 
-const DEFAULT_ANGLE_BITS: u8 = 10;
+/// Of an angle, and of each component of a rotation.
+const DEFAULT_BITS: u8 = 10;
 
 /// Who is sent a field, from the widest audience to the narrowest.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -38,6 +39,13 @@ pub enum Form {
         step: Expr,
     },
     Angle {
+        bits: TokenStream,
+    },
+    Vector {
+        max: Expr,
+        step: Expr,
+    },
+    Rotation {
         bits: TokenStream,
     },
     Text {
@@ -113,21 +121,23 @@ pub fn predict_audience(attribute: &Attribute) -> Result<Audience> {
 impl FieldAttribute {
     pub fn parse(attribute: &Attribute) -> Result<Self> {
         let mut field = Self { form: Form::Plain, audience: Audience::Everyone, rate: None, tolerance: None };
-        let mut range = None;
+        let mut forms = Vec::new();
+        let mut vector = None;
         let mut step = None;
-        let mut bits = None;
-        let mut max_bytes = None;
         for (argument, span) in arguments(attribute)? {
             match argument {
-                Argument::Range(given) => range = Some(given),
-                Argument::Word(word) if word == "angle" => bits = Some(quote!(#DEFAULT_ANGLE_BITS)),
-                Argument::Word(word) => {
-                    field.audience = audience_named(&word).ok_or_else(|| unknown(span))?
-                }
+                Argument::Range(range) => forms.push(Form::Integer { range }),
+                Argument::Word(word) => match word.as_str() {
+                    "angle" => forms.push(Form::Angle { bits: quote!(#DEFAULT_BITS) }),
+                    "rotation" => forms.push(Form::Rotation { bits: quote!(#DEFAULT_BITS) }),
+                    _ => field.audience = audience_named(&word).ok_or_else(|| unknown(span))?,
+                },
                 Argument::Setting(name, value) => match name.as_str() {
                     "step" => step = Some(value),
-                    "angle" => bits = Some(quote!(#value)),
-                    "max_bytes" => max_bytes = Some(value),
+                    "angle" => forms.push(Form::Angle { bits: quote!(#value) }),
+                    "rotation" => forms.push(Form::Rotation { bits: quote!(#value) }),
+                    "vector" => vector = Some(value),
+                    "max_bytes" => forms.push(Form::Text { max_bytes: value }),
                     "rate" => field.rate = Some(value),
                     "tolerance" => field.tolerance = Some(value),
                     _ => return Err(unknown(span)),
@@ -135,14 +145,16 @@ impl FieldAttribute {
                 Argument::Call(..) => return Err(unknown(span)),
             }
         }
-        field.form = match (range, step, bits, max_bytes) {
-            (Some(range), None, None, None) => Form::Integer { range },
-            (Some(range), Some(step), None, None) => Form::Number { range, step },
-            (None, None, Some(bits), None) => Form::Angle { bits },
-            (None, None, None, Some(max_bytes)) => Form::Text { max_bytes },
-            (None, None, None, None) => Form::Plain,
+        field.form = match (forms.pop(), vector, step) {
+            (None, None, None) => Form::Plain,
+            (None, Some(max), Some(step)) => Form::Vector { max, step },
+            (Some(Form::Integer { range }), None, Some(step)) if forms.is_empty() => {
+                Form::Number { range, step }
+            }
+            (Some(form), None, None) if forms.is_empty() => form,
             _ => {
-                let why = "a field has one of: a range; a range and a `step`; `angle`; `max_bytes`";
+                let why = "a field has one of: a range; a range and a `step`; `vector` and a `step`; `angle`; \
+                           `rotation`; `max_bytes`";
                 return Err(Error::new_spanned(attribute, why));
             }
         };
@@ -151,8 +163,8 @@ impl FieldAttribute {
 }
 
 fn unknown(span: Span) -> Error {
-    let known =
-        "a range, `step = …`, `angle`, `angle = BITS`, `max_bytes = …`, `rate = FIELD`, `tolerance = …`";
+    let known = "a range, `step = …`, `angle`, `angle = BITS`, `vector = MAX`, `rotation`, `rotation = BITS`, \
+         `max_bytes = …`, `rate = FIELD`, `tolerance = …`";
     Error::new(span, format!("`#[field]` takes {known}, `owner` and `team`"))
 }
 

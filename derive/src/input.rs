@@ -37,6 +37,12 @@ pub fn expand(item: &DeriveInput) -> Result<TokenStream> {
                 quote_spanned!(ty.span()=> fields.whole_number::<#ty>(#name, &mut self.#ident, #range);)
             }
             Form::Plain => quote_spanned!(ty.span()=> fields.button(#name, &mut self.#ident);),
+            Form::Vector { .. } | Form::Rotation { .. } => {
+                return Err(Error::new_spanned(
+                    attribute,
+                    "an input holds single numbers and angles; give each a field",
+                ));
+            }
             Form::Text { .. } => {
                 return Err(Error::new_spanned(attribute, "text cannot be held; send it in a command"));
             }

@@ -1,6 +1,7 @@
 //! The derives `Replicate`, `State` and `Input`. `tickwire-sim` exports and documents them.
 
 mod attributes;
+mod dimension;
 mod input;
 mod replicate;
 mod state;
@@ -9,6 +10,8 @@ mod tests;
 
 use proc_macro::TokenStream;
 use syn::DeriveInput;
+
+use self::dimension::Dimension;
 
 fn derive(
     item: TokenStream,
@@ -20,13 +23,25 @@ fn derive(
 /// Makes a struct a kind of entity.
 #[proc_macro_derive(Replicate, attributes(replicate, field, predict, server))]
 pub fn derive_replicate(item: TokenStream) -> TokenStream {
-    derive(item, replicate::expand)
+    derive(item, |item| replicate::expand(item, Dimension::Two))
+}
+
+/// The same in 3D.
+#[proc_macro_derive(Replicate3d, attributes(replicate, field, predict, server))]
+pub fn derive_replicate_3d(item: TokenStream) -> TokenStream {
+    derive(item, |item| replicate::expand(item, Dimension::Three))
 }
 
 /// Makes a game's state one that clients predict with its own `step`.
 #[proc_macro_derive(State, attributes(predict, level, server))]
 pub fn derive_state(item: TokenStream) -> TokenStream {
-    derive(item, state::expand)
+    derive(item, |item| state::expand(item, Dimension::Two))
+}
+
+/// The same in 3D.
+#[proc_macro_derive(State3d, attributes(predict, level, server))]
+pub fn derive_state_3d(item: TokenStream) -> TokenStream {
+    derive(item, |item| state::expand(item, Dimension::Three))
 }
 
 /// Makes a struct what a player holds.

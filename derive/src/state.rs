@@ -6,6 +6,7 @@ use syn::spanned::Spanned;
 use syn::{DeriveInput, Error, GenericArgument, Ident, PathArguments, Result, Type};
 
 use crate::attributes::{arguments, named_fields, only_attribute, wire_name};
+use crate::dimension::Dimension;
 
 /// A table's number in a set is one byte.
 const MAX_TABLES: usize = 256;
@@ -62,7 +63,7 @@ fn sort_fields(item: &DeriveInput) -> Result<Parts<'_>> {
     Ok(parts)
 }
 
-pub fn expand(item: &DeriveInput) -> Result<TokenStream> {
+pub fn expand(item: &DeriveInput, dimension: Dimension) -> Result<TokenStream> {
     let name = &item.ident;
     let Parts { physics, tables, predicted, server } = sort_fields(item)?;
     let [physics] = physics[..] else {
@@ -73,20 +74,24 @@ pub fn expand(item: &DeriveInput) -> Result<TokenStream> {
     }
     let (table_fields, kinds): (Vec<_>, Vec<_>) = tables.into_iter().unzip();
     let described = kinds.iter().map(|kind| {
-        quote_spanned!(kind.span()=> <#kind as ::tickwire_sim::typed::Describe<Self::Config>>::kind(config))
+        quote_spanned!(kind.span()=> <#kind as #dimension::typed::Describe<Self::Config>>::kind(config))
     });
     let server_names = server.iter().map(|ident| wire_name(ident));
     let server_indices = 0..server.len();
 
+    let partial_world = partial_world(name, dimension);
+
     Ok(quote! {
+        #partial_world
+
         #[automatically_derived]
-        impl ::tickwire_sim::typed::State for #name {
+        impl #dimension::typed::State for #name {
             type Config = <Self as ::tickwire_sim::Game>::Config;
 
             fn unsent_fields() -> (&'static [&'static str], ::std::vec::Vec<::std::string::String>) {
                 let mut of_tables = ::std::vec::Vec::new();
-                #(for field in <#kinds as ::tickwire_sim::typed::Replicate>::UNSENT {
-                    of_tables.push(::std::format!("{}.{field}", <#kinds as ::tickwire_sim::typed::Replicate>::KIND));
+                #(for field in <#kinds as #dimension::typed::Replicate>::UNSENT {
+                    of_tables.push(::std::format!("{}.{field}", <#kinds as #dimension::typed::Replicate>::KIND));
                 })*
                 (&[#(#server_names),*], of_tables)
             }
@@ -97,13 +102,13 @@ pub fn expand(item: &DeriveInput) -> Result<TokenStream> {
                 kinds
             }
 
-            fn parts(&self) -> (&::tickwire_sim::Physics, ::std::vec::Vec<&dyn ::tickwire_sim::typed::AnyTable>) {
+            fn parts(&self) -> (&#dimension::Physics, ::std::vec::Vec<&dyn #dimension::typed::AnyTable>) {
                 (&self.#physics, ::std::vec![#(&self.#table_fields),*])
             }
 
             fn parts_mut(
                 &mut self,
-            ) -> (&mut ::tickwire_sim::Physics, ::std::vec::Vec<&mut dyn ::tickwire_sim::typed::AnyTable>) {
+            ) -> (&mut #dimension::Physics, ::std::vec::Vec<&mut dyn #dimension::typed::AnyTable>) {
                 (&mut self.#physics, ::std::vec![#(&mut self.#table_fields),*])
             }
 
@@ -126,4 +131,69 @@ pub fn expand(item: &DeriveInput) -> Result<TokenStream> {
             }
         }
     })
+}
+
+fn partial_world(name: &Ident, dimension: Dimension) -> TokenStream {
+    let typed = quote!(<Self as #dimension::typed::TypedWorld>);
+    quote! {
+        const _: () = {
+            use ::std::option::Option;
+            use ::std::string::String;
+            use ::std::vec::Vec;
+            use ::tickwire_sim as sim;
+
+            #[automatically_derived]
+            impl sim::PartialWorld for #name {
+                type Config = <Self as sim::Game>::Config;
+
+                fn kinds(config: &<Self as sim::Game>::Config) -> Vec<sim::Kind> {
+                    #typed::kinds(config)
+                }
+                fn publish_kinds(
+                    &self,
+                    team: &dyn Fn(sim::Seat) -> Option<sim::Team>,
+                    needs_values: bool,
+                    entities: &mut sim::Entities,
+                ) {
+                    #typed::publish_kinds(self, team, needs_values, entities);
+                }
+                fn physics_fingerprint() -> u64 {
+                    #typed::physics_fingerprint()
+                }
+                fn attach_level(&mut self, seed: Option<u64>, build: &dyn Fn(u64) -> Self) -> bool {
+                    #typed::attach_level(self, seed, build)
+                }
+                fn after_step(&mut self, tick: sim::Tick) {
+                    #typed::after_step(self, tick);
+                }
+                fn owners(&self) -> Vec<(sim::Seat, sim::EntityId)> {
+                    #typed::owners(self)
+                }
+                fn write_set(&self, set: &mut sim::SetWriter<'_>) {
+                    #typed::write_set(self, set);
+                }
+                fn clear(&mut self) {
+                    #typed::clear(self);
+                }
+                fn level_hash(&self) -> u64 {
+                    #typed::level_hash(self)
+                }
+                fn read_set(&mut self, set: &sim::SetReader<'_>) -> ::core::result::Result<(), sim::ProtocolError> {
+                    #typed::read_set(self, set)
+                }
+                fn leads(&self, seats: &[sim::Seat]) -> Vec<(sim::EntityId, f32)> {
+                    #typed::leads(self, seats)
+                }
+                fn gap_between(&self, first: &sim::Entity, second: &sim::Entity) -> Option<f32> {
+                    #typed::gap_between(self, first, second)
+                }
+                fn unsent() -> Vec<String> {
+                    #typed::unsent()
+                }
+                fn forget(&mut self, index: usize, level: &Self) {
+                    #typed::forget(self, index, level);
+                }
+            }
+        };
+    }
 }

@@ -1,5 +1,6 @@
 //! The mistakes that the derives themselves find. Those of types are in `tickwire-sim`'s documentation tests.
 
+use crate::dimension::Dimension;
 use crate::{input, replicate, state};
 
 type Expand = fn(&syn::DeriveInput) -> syn::Result<proc_macro2::TokenStream>;
@@ -15,12 +16,14 @@ fn assert_refused(expand: Expand, cases: &[(&str, &str)]) {
 #[test]
 fn a_mistake_in_an_entity_is_named() {
     assert_refused(
-        replicate::expand,
+        |item| replicate::expand(item, Dimension::Two),
         &[
             ("struct A { ammo: u8 }", "say who is sent `ammo`"),
             ("struct A { #[field(0..30)] ammo: u8 }", "LOW..=HIGH"),
             ("struct A { #[field(0..=30, onwer)] ammo: u8 }", "`owner` and `team`"),
             ("struct A { #[field(step = 0.1)] aim: f32 }", "a range and a `step`"),
+            ("struct A { #[field(vector = 9.0)] wind: Vector }", "`vector` and a `step`"),
+            ("struct A { #[field(rotation, angle)] aim: Rotation }", "a field has one of"),
             ("struct A { #[field] #[server] on: bool }", "only one of"),
             ("struct A { #[predict(everyone)] on: bool }", "`owner` or `team`"),
             ("struct A { #[field] seat: Seat }", "choose another name"),
@@ -42,7 +45,7 @@ fn a_mistake_in_an_entity_is_named() {
 #[test]
 fn a_mistake_in_a_state_is_named() {
     assert_refused(
-        state::expand,
+        |item| state::expand(item, Dimension::Two),
         &[
             ("struct A { physics: Physics, rng: Rng }", "say who has `rng`"),
             ("struct A { heroes: Table<Hero> }", "exactly one field of type `Physics`"),

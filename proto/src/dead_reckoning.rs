@@ -17,6 +17,7 @@ use crate::bits::{BitReader, BitWriter};
 use crate::field::{FieldType, Steps, nearest};
 use crate::ids::EntityId;
 use crate::reason::ProtocolError;
+use crate::rotation::{self, SmallestThree};
 use crate::value::Value;
 
 /// One step, in the fixed-point form that extrapolation uses.
@@ -28,6 +29,8 @@ pub(crate) const NO_TOLERANCE: i64 = i64::MAX;
 /// The order of the Golomb code of an entity's id: ids below 256 take 9 bits.
 pub(crate) const ENTITY_ID_ORDER: u32 = 8;
 const LIST_LEN_ORDER: u32 = 2;
+/// These say which component of a rotation is left out.
+const LARGEST_BITS: u32 = 2;
 /// Enough for the Golomb-coded length of any text or list.
 const MAX_LEN_BITS: usize = 32;
 /// Extrapolation stops here, which keeps its products in range. The server then sends a new version.
@@ -47,8 +50,8 @@ impl Rate {
     pub const MAX_SCALE: i64 = 1 << 36;
 
     #[inline]
-    fn per_tick(self, group: &[Quantised]) -> i128 {
-        i128::from(group[self.index].steps()) * i128::from(self.scale)
+    fn per_tick(self, group: &[Quantised], axis: usize) -> i128 {
+        i128::from(group[self.index].steps(axis)) * i128::from(self.scale)
     }
 }
 
@@ -59,15 +62,22 @@ pub(crate) enum Quantised {
     // Boxed, so that the common variant takes 16 bytes.
     Text(Box<Arc<str>>),
     List(Box<Arc<[i32]>>),
+    Vector([i32; 3]),
+    Rotation(SmallestThree),
 }
 
 /// A group's values as they are sent. A position with its velocity and an angle fit inline.
 pub(crate) type QuantisedGroup = SmallVec<[Quantised; 5]>;
 
 impl Quantised {
+    /// A number has only the axis 0.
     #[inline]
-    fn steps(&self) -> i64 {
-        if let Self::Steps(steps) = self { *steps } else { 0 }
+    fn steps(&self, axis: usize) -> i64 {
+        match self {
+            Self::Steps(steps) => *steps,
+            Self::Vector(parts) => parts[axis].into(),
+            _ => 0,
+        }
     }
 }
 
@@ -76,7 +86,7 @@ impl Quantised {
 pub(crate) struct FieldLayout {
     pub ty: FieldType,
     pub steps: Steps,
-    /// In fixed point.
+    /// In fixed point: of a step, or for a rotation of a radian.
     pub tolerance: i64,
     pub velocity: Option<Rate>,
     pub acceleration: Option<Rate>,
@@ -90,6 +100,8 @@ impl FieldLayout {
                 MAX_LEN_BITS + usize::from(max_len) * self.element_bits() as usize
             }
             FieldType::Entity => 64,
+            FieldType::Vector { .. } => 1 + 3 * self.steps.bits as usize,
+            FieldType::Rotation { .. } => (LARGEST_BITS + 3 * self.steps.bits) as usize,
             _ => self.steps.bits as usize,
         }
     }
@@ -97,6 +109,18 @@ impl FieldLayout {
     /// Whether the field is a number with a velocity, such as one axis of a position.
     pub fn is_moving_number(&self) -> bool {
         matches!(self.ty, FieldType::Number { .. }) && self.velocity.is_some()
+    }
+
+    pub fn is_only_a_rate(&self) -> bool {
+        self.tolerance == NO_TOLERANCE
+    }
+
+    /// What a rate is when it is left out.
+    fn no_rate(&self) -> Quantised {
+        match self.ty {
+            FieldType::Vector { .. } => Quantised::Vector([0; 3]),
+            _ => Quantised::Steps(0.clamp(self.steps.min, self.steps.max)),
+        }
     }
 
     /// An element takes at least one bit, so that a short packet cannot hold a long list.
@@ -121,32 +145,56 @@ impl FieldLayout {
         self.confine(fixed.into())
     }
 
-    /// The fixed-point value of this field, `age` parts of a tick after it was sent as `steps` in `group`.
+    /// The fixed-point value of this field on one axis, `age` parts of a tick after it was `sent` in `group`.
     #[inline]
-    fn extrapolate(&self, steps: i64, group: &[Quantised], age: i64) -> i64 {
+    fn extrapolate(&self, sent: &Quantised, axis: usize, group: &[Quantised], age: i64) -> i64 {
         const PART_BITS: u32 = PARTS_PER_TICK.ilog2();
+        let steps = sent.steps(axis);
         let Some(velocity) = self.velocity else { return steps * ONE };
         let age = i128::from(age.clamp(-MAX_AGE, MAX_AGE));
-        let linear = (velocity.per_tick(group) * age) >> PART_BITS;
+        let linear = (velocity.per_tick(group, axis) * age) >> PART_BITS;
         let quadratic = match self.acceleration {
-            Some(acceleration) => (acceleration.per_tick(group) * age * age) >> (2 * PART_BITS),
+            Some(acceleration) => (acceleration.per_tick(group, axis) * age * age) >> (2 * PART_BITS),
             None => 0,
         };
         self.confine(i128::from(steps * ONE) + linear + quadratic)
     }
 
+    /// The same for a rotation, which turns steadily about one axis.
+    #[inline]
+    fn extrapolate_rotation(&self, sent: SmallestThree, group: &[Quantised], age: i64) -> [f32; 4] {
+        let start = sent.rotation(&self.steps);
+        let Some(spin) = self.velocity else { return start };
+        let ticks = age.clamp(-MAX_AGE, MAX_AGE) as f64 / PARTS_PER_TICK as f64;
+        let per_tick = |axis| group[spin.index].steps(axis) as f64 * spin.scale as f64 / ONE as f64;
+        rotation::turned(start, [0, 1, 2].map(|axis| per_tick(axis) * ticks * self.steps.size))
+    }
+
+    fn to_real(&self, fixed: i64) -> f32 {
+        (fixed as f64 / ONE as f64 * self.steps.size) as f32
+    }
+
     /// Whether a client that was sent `sent` in `group`, `age` parts of a tick ago, is near enough to `truth`.
     #[inline]
     fn is_within_tolerance(&self, sent: &Quantised, group: &[Quantised], age: i64, truth: &Value) -> bool {
+        let error = |axis, number| self.extrapolate(sent, axis, group, age) - self.to_fixed(number);
         match (&self.ty, sent, truth) {
-            (FieldType::Number { .. }, _, Value::Number(_)) if self.tolerance == NO_TOLERANCE => true,
-            (FieldType::Number { .. }, Quantised::Steps(steps), Value::Number(number)) => {
-                let error = self.extrapolate(*steps, group, age) - self.to_fixed(*number);
-                error.abs() <= self.tolerance
+            (FieldType::Number { .. }, _, Value::Number(number)) => {
+                self.is_only_a_rate() || error(0, *number).abs() <= self.tolerance
             }
-            (FieldType::Angle { .. }, Quantised::Steps(steps), Value::Number(number)) => {
-                let error = self.extrapolate(*steps, group, age) - self.to_fixed(*number);
-                self.confine(error.into()).abs() <= self.tolerance
+            (FieldType::Angle { .. }, _, Value::Number(number)) => {
+                self.confine(error(0, *number).into()).abs() <= self.tolerance
+            }
+            (FieldType::Vector { .. }, _, Value::Vector(vector)) => {
+                self.is_only_a_rate() || (0..3).all(|axis| error(axis, vector[axis]).abs() <= self.tolerance)
+            }
+            (_, Quantised::Rotation(sent), Value::Rotation(truth)) => {
+                let believed = self.extrapolate_rotation(*sent, group, age);
+                rotation::is_within(
+                    believed,
+                    rotation::normalised(*truth),
+                    self.tolerance as f64 / ONE as f64,
+                )
             }
             // These two only spare the general case its work.
             (FieldType::Integer { .. }, Quantised::Steps(old), Value::Integer(new)) if old == new => true,
@@ -181,6 +229,12 @@ impl FieldLayout {
                 let kept = list.iter().take(max_len.into()).map(|&element| element.clamp(min, max));
                 Quantised::List(Box::new(kept.collect()))
             }
+            (FieldType::Vector { .. }, Value::Vector(vector)) => {
+                Quantised::Vector(vector.map(|part| self.steps.quantise(part) as i32))
+            }
+            (FieldType::Rotation { .. }, Value::Rotation(rotation)) => {
+                Quantised::Rotation(SmallestThree::new(*rotation, &self.steps))
+            }
             _ => return None,
         })
     }
@@ -198,7 +252,30 @@ impl FieldLayout {
                     writer.bits(self.steps.pack(element.into()), self.element_bits());
                 }
             }
+            Quantised::Vector(parts) => {
+                writer.option((*parts != [0; 3]).then_some(*parts), |writer, parts| {
+                    self.write_three(parts, writer)
+                });
+            }
+            Quantised::Rotation(SmallestThree { largest, rest }) => {
+                writer.bits((*largest).into(), LARGEST_BITS);
+                self.write_three(*rest, writer);
+            }
         }
+    }
+
+    fn write_three(&self, parts: [i32; 3], writer: &mut BitWriter) {
+        for part in parts {
+            writer.bits(self.steps.pack(part.into()), self.steps.bits);
+        }
+    }
+
+    fn read_three(&self, reader: &mut BitReader<'_>) -> Result<[i32; 3], ProtocolError> {
+        let mut parts = [0; 3];
+        for part in &mut parts {
+            *part = self.steps.unpack(reader.bits(self.steps.bits)?) as i32;
+        }
+        Ok(parts)
     }
 
     fn read(&self, reader: &mut BitReader<'_>) -> Result<Quantised, ProtocolError> {
@@ -214,6 +291,13 @@ impl FieldLayout {
                     list.push(self.steps.unpack(reader.bits(self.element_bits())?) as i32);
                 }
                 Quantised::List(Box::new(list.into()))
+            }
+            FieldType::Vector { .. } => {
+                Quantised::Vector(reader.option(|reader| self.read_three(reader))?.unwrap_or_default())
+            }
+            FieldType::Rotation { .. } => {
+                let largest = reader.bits(LARGEST_BITS)? as u8;
+                Quantised::Rotation(SmallestThree { largest, rest: self.read_three(reader)? })
             }
             _ => Quantised::Steps(self.steps.unpack(reader.bits(self.steps.bits)?)),
         })
@@ -236,6 +320,8 @@ pub(crate) struct GroupLayout {
     pub fields: Vec<FieldLayout>,
     /// Whether any field has a rate, so that a version needs its age.
     pub moves: bool,
+    /// Whether a version says if it has the fields that are only rates.
+    pub has_optional_rates: bool,
 }
 
 impl GroupLayout {
@@ -247,27 +333,54 @@ impl GroupLayout {
         fields.all(|((field, value), truth)| field.is_within_tolerance(value, sent, age, truth))
     }
 
-    /// Replaces the contents of `values` with `truth` quantised, and those of `writer` with their bits.
-    pub fn encode(
-        &self,
-        truth: &[Value],
-        values: &mut QuantisedGroup,
-        writer: &mut BitWriter,
-    ) -> Result<(), WrongType> {
+    /// Replaces the contents of `values`.
+    #[inline]
+    pub fn quantise(&self, truth: &[Value], values: &mut QuantisedGroup) -> Result<(), WrongType> {
         values.clear();
-        writer.clear();
         for (index, (field, value)) in self.fields.iter().zip(truth).enumerate() {
-            let value = field.quantise(value).ok_or(WrongType { field: self.range.start + index })?;
-            field.write(&value, writer);
-            values.push(value);
+            values.push(field.quantise(value).ok_or(WrongType { field: self.range.start + index })?);
         }
         Ok(())
     }
 
+    /// Whether these values are the same at any age.
+    #[inline]
+    pub fn stands_still(&self, values: &[Quantised]) -> bool {
+        let mut rates = self.fields.iter().filter_map(|field| field.velocity);
+        rates.all(|rate| matches!(values[rate.index], Quantised::Steps(0) | Quantised::Vector([0, 0, 0])))
+    }
+
+    pub fn drop_rates(&self, values: &mut [Quantised]) {
+        for (field, value) in self.fields.iter().zip(values).filter(|(field, _)| field.is_only_a_rate()) {
+            *value = field.no_rate();
+        }
+    }
+
+    /// Replaces the contents of `writer`.
+    #[inline]
+    pub fn encode(&self, values: &[Quantised], writer: &mut BitWriter) {
+        writer.clear();
+        let fields = self.fields.iter().zip(values);
+        let mut has_rates = true;
+        if self.has_optional_rates {
+            has_rates =
+                fields.clone().any(|(field, value)| field.is_only_a_rate() && *value != field.no_rate());
+            writer.flag(has_rates);
+        }
+        for (field, value) in fields.filter(|(field, _)| has_rates || !field.is_only_a_rate()) {
+            field.write(value, writer);
+        }
+    }
+
     pub fn decode(&self, reader: &mut BitReader<'_>) -> Result<QuantisedGroup, ProtocolError> {
+        let has_rates = !self.has_optional_rates || reader.flag()?;
         let mut values = QuantisedGroup::with_capacity(self.fields.len());
         for field in &self.fields {
-            values.push(field.read(reader)?);
+            values.push(if has_rates || !field.is_only_a_rate() {
+                field.read(reader)?
+            } else {
+                field.no_rate()
+            });
         }
         Ok(values)
     }
@@ -283,10 +396,13 @@ impl GroupLayout {
             (Quantised::Steps(steps), FieldType::Entity) => {
                 Value::Entity(u32::try_from(steps - 1).ok().map(EntityId))
             }
-            (Quantised::Steps(steps), _) => {
-                let fixed = field.extrapolate(*steps, values, age);
-                Value::Number((fixed as f64 / ONE as f64 * field.steps.size) as f32)
+            (sent @ Quantised::Steps(_), _) => {
+                Value::Number(field.to_real(field.extrapolate(sent, 0, values, age)))
             }
+            (sent @ Quantised::Vector(_), _) => {
+                Value::Vector([0, 1, 2].map(|axis| field.to_real(field.extrapolate(sent, axis, values, age))))
+            }
+            (Quantised::Rotation(sent), _) => Value::Rotation(field.extrapolate_rotation(*sent, values, age)),
         }
     }
 }

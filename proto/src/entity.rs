@@ -7,6 +7,7 @@ use serde::ser::{Serialize, SerializeMap, Serializer};
 use crate::blend::wrap_angle;
 use crate::ids::{EntityId, Seat, Team};
 use crate::kind::Kind;
+use crate::rotation::turned;
 use crate::value::Value;
 use crate::viewer::Viewer;
 
@@ -103,13 +104,29 @@ impl Entity {
         [self.number("x"), self.number("y")]
     }
 
+    /// The fields `x`, `y` and `z`. For a kind that is not [in 3D](Kind::in_3d), the third is 0.
+    pub fn position_3d(&self) -> [f32; 3] {
+        let mut position = [0.0; 3];
+        for (coordinate, axis) in position.iter_mut().zip(self.kind.axes()) {
+            *coordinate = self.number(axis);
+        }
+        position
+    }
+
+    /// A vector field's value; zero for any other.
+    pub fn vector(&self, field: &str) -> [f32; 3] {
+        if let Value::Vector(value) = self.get(field) { *value } else { [0.0; 3] }
+    }
+
+    /// A rotation field's value, `[x, y, z, w]`; the identity for any other.
+    pub fn rotation(&self, field: &str) -> [f32; 4] {
+        if let Value::Rotation(value) = self.get(field) { *value } else { [0.0, 0.0, 0.0, 1.0] }
+    }
+
     /// The distance between two entities' positions.
     pub fn distance_to(&self, other: &Self) -> f32 {
-        let [x, y] = self.position();
-        let [other_x, other_y] = other.position();
-        let dx = x - other_x;
-        let dy = y - other_y;
-        (dx * dx + dy * dy).sqrt()
+        let axes = self.position_3d().into_iter().zip(other.position_3d());
+        axes.map(|(ours, theirs)| (ours - theirs) * (ours - theirs)).sum::<f32>().sqrt()
     }
 
     /// Changes a field's value.
@@ -129,24 +146,32 @@ impl Entity {
         let before = self.clone();
         for (field, value) in before.kind.fields.iter().zip(&mut self.values) {
             let Some(rate) = field.rate_field() else { continue };
-            let Value::Number(value) = value else { continue };
-            let velocity = before.number(rate);
             let rate_of_rate = before.kind.field(rate).and_then(|rate| rate.rate_field());
-            let acceleration = rate_of_rate.map_or(0.0, |name| before.number(name));
-            *value += (velocity + acceleration * dt / 2.0) * dt;
-            if field.is_angle() {
-                *value = wrap_angle(*value);
+            let part = |name, axis: usize| before.get(name).numbers().get(axis).copied().unwrap_or(0.0);
+            let way = |axis| {
+                let acceleration = rate_of_rate.map_or(0.0, |name| part(name, axis));
+                (part(rate, axis) + acceleration * dt / 2.0) * dt
+            };
+            match value {
+                Value::Number(angle) if field.is_angle() => *angle = wrap_angle(*angle + way(0)),
+                Value::Number(number) => *number += way(0),
+                Value::Vector(vector) => *vector = std::array::from_fn(|axis| vector[axis] + way(axis)),
+                Value::Rotation(rotation) => {
+                    *rotation = turned(*rotation, [0, 1, 2].map(|axis| way(axis).into()))
+                }
+                _ => {}
             }
         }
     }
 
     /// Whether it is in one of the viewer's circles of interest, or is of interest everywhere.
     pub fn is_of_interest_to(&self, viewer: &Viewer) -> bool {
-        let has_position = ["x", "y"].iter().all(|axis| matches!(self.get(axis), Value::Number(_)));
-        if self.kind.always || viewer.foci.is_empty() || !has_position {
+        let axes = self.kind.map_axes();
+        let has_position = axes.iter().all(|axis| matches!(self.get(axis), Value::Number(_)));
+        if self.kind.flags.is_always_of_interest || viewer.foci.is_empty() || !has_position {
             return true;
         }
-        let [x, y] = self.position();
+        let [x, y] = axes.map(|axis| self.number(axis));
         viewer.foci.iter().any(|focus| {
             let dx = x - focus.centre[0];
             let dy = y - focus.centre[1];

@@ -1,6 +1,6 @@
 //! One named value of an entity or an input: its range, its precision, and its integer form.
 
-use std::f64::consts::TAU;
+use std::f64::consts::{FRAC_1_SQRT_2, TAU};
 use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
@@ -11,6 +11,8 @@ use crate::schema_error::SchemaError;
 /// Limits on a number's step, which also keep out zero, negative steps and NaN.
 const MIN_STEP: f64 = 1e-9;
 const MAX_STEP: f64 = 1e9;
+/// Rounding its components turns a rotation by up to 2√3 of their steps, in radians.
+pub(crate) const ROTATION_ERROR_STEPS: f64 = 3.5;
 
 /// What a field holds, with its range and its precision. Every range includes both of its ends.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -55,6 +57,18 @@ pub enum FieldType {
         min: i32,
         /// The greatest value of an element.
         max: i32,
+    },
+    /// Three real numbers; see [`Field::vector`].
+    Vector {
+        /// The greatest size of a component, of either sign.
+        max: f64,
+        /// Components are sent as whole multiples of this.
+        step: f64,
+    },
+    /// A rotation in space; see [`Field::rotation`].
+    Rotation {
+        /// The width of each of the three components that are sent.
+        bits: u8,
     },
 }
 
@@ -111,15 +125,28 @@ impl Field {
         Self::new(name, FieldType::List { max_len, min: *range.start(), max: *range.end() })
     }
 
-    /// Names the number field of the same group that is this field's change per second. Both sides
-    /// then extrapolate, and steady motion costs nothing. The rate may have a rate of its own.
+    /// Three real numbers from `-max` to `max`, each sent as a whole multiple of `step`. A zero vector takes one bit.
+    pub fn vector(name: &str, max: f32, step: f64) -> Self {
+        Self::new(name, FieldType::Vector { max: max.into(), step })
+    }
+
+    /// A rotation in space, sent in 2 + 3 × `bits` bits. With 8 it is exact to 1.2°, and each further bit halves that.
+    pub fn rotation(name: &str, bits: u8) -> Self {
+        Self::new(name, FieldType::Rotation { bits })
+    }
+
+    /// Names the field of the same group that is this field's change per second. Both sides then extrapolate, and
+    /// steady motion costs nothing. The rate may have a rate of its own.
+    ///
+    /// That of a number or an angle is a number. That of a vector is a vector, and so is that of a rotation: its
+    /// angular velocity in the world's frame, in radians a second.
     pub fn rate(mut self, field: &str) -> Self {
         self.rate = Some(field.to_owned());
         self
     }
 
     /// How far a client's value may be from the truth before it is sent again. The default is one
-    /// step. A field that is another's rate has no limit of its own unless it is given one.
+    /// step. It is for each component of a vector, and in radians for a rotation. A field that is another's rate has no limit of its own unless it is given one.
     pub fn tolerance(mut self, tolerance: f64) -> Self {
         self.tolerance = Some(tolerance);
         self
@@ -145,10 +172,15 @@ impl Field {
         matches!(self.ty, FieldType::Angle { .. })
     }
 
-    /// How far a client's value of a number or an angle may be from the truth, unless the field is
-    /// another's rate.
+    /// Whether the field is a rotation in space.
+    pub fn is_rotation(&self) -> bool {
+        matches!(self.ty, FieldType::Rotation { .. })
+    }
+
+    /// How far a client's value of a real field may be from the truth, unless the field is another's rate.
     pub fn max_error(&self) -> f64 {
-        self.tolerance.unwrap_or_else(|| self.steps().map_or(0.0, |steps| steps.size))
+        let steps = if self.is_rotation() { ROTATION_ERROR_STEPS } else { 1.0 };
+        self.tolerance.unwrap_or_else(|| self.steps().map_or(0.0, |each| steps * each.size))
     }
 
     /// Whether the field has a [rate](Self::rate), and so is extrapolated.
@@ -156,17 +188,18 @@ impl Field {
         self.rate.is_some()
     }
 
-    /// The integers that stand for the field's values (for a list, for its elements).
+    /// The integers that stand for the field's values (for a list, a vector or a rotation, for its parts).
     pub(crate) fn steps(&self) -> Result<Steps, SchemaError> {
         match self.ty {
-            FieldType::Number { min, max, step } => {
-                let fits = |bound: f64| (bound / step).abs() < f64::from(i32::MAX);
-                if !(step > MIN_STEP && step < MAX_STEP && fits(min) && fits(max)) {
-                    return Err(SchemaError::new(format!(
-                        "{min}..={max} in steps of {step} does not fit in 32 bits"
-                    )));
-                }
-                Steps::new(nearest(min / step), nearest(max / step), step)
+            FieldType::Number { min, max, step } => Steps::of_number(min, max, step),
+            FieldType::Vector { max, step } => Steps::of_number(-max, max, step),
+            // None but the largest component of a unit quaternion can be above 1/√2.
+            FieldType::Rotation { bits: bits @ 4..=20 } => {
+                let most = (1_i64 << (bits - 1)) - 1;
+                Steps::new(-most, most, FRAC_1_SQRT_2 / most as f64)
+            }
+            FieldType::Rotation { bits } => {
+                Err(SchemaError::new(format!("a rotation's components take 4 to 20 bits, not {bits}")))
             }
             FieldType::Angle { bits: bits @ 2..=24 } => {
                 let half_turn = 1_i64 << (bits - 1);
@@ -208,6 +241,16 @@ impl Steps {
             return Err(SchemaError::new("its range is empty"));
         }
         Ok(Self { min, max, size, per_unit: 1.0 / size, bits: bits_for(max.abs_diff(min)) })
+    }
+
+    fn of_number(min: f64, max: f64, step: f64) -> Result<Self, SchemaError> {
+        let fits = |bound: f64| (bound / step).abs() < f64::from(i32::MAX);
+        if !(step > MIN_STEP && step < MAX_STEP && fits(min) && fits(max)) {
+            return Err(SchemaError::new(format!(
+                "{min}..={max} in steps of {step} does not fit in 32 bits"
+            )));
+        }
+        Self::new(nearest(min / step), nearest(max / step), step)
     }
 
     pub fn quantise(&self, value: f32) -> i64 {

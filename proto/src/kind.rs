@@ -36,16 +36,48 @@ pub(crate) struct GroupRange {
     pub fields: Range<usize>,
 }
 
+/// They are sent as one byte, with a bit for each.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "u8", into = "u8")]
+pub(crate) struct KindFlags {
+    pub is_always_of_interest: bool,
+    is_3d: bool,
+    pub has_optional_rates: bool,
+}
+
+impl From<KindFlags> for u8 {
+    fn from(flags: KindFlags) -> Self {
+        Self::from(flags.is_always_of_interest)
+            | Self::from(flags.is_3d) << 1
+            | Self::from(flags.has_optional_rates) << 2
+    }
+}
+
+impl TryFrom<u8> for KindFlags {
+    type Error = &'static str;
+
+    fn try_from(flags: u8) -> Result<Self, Self::Error> {
+        match flags {
+            0..8 => Ok(Self {
+                is_always_of_interest: flags & 1 != 0,
+                is_3d: flags & 2 != 0,
+                has_optional_rates: flags & 4 != 0,
+            }),
+            _ => Err("a kind has an unknown flag"),
+        }
+    }
+}
+
 /// One kind of entity: its fields, in groups that are sent whole when any of their fields changes.
 ///
-/// Public number fields named `x` and `y` are the entity's position, by which interest is judged.
-/// A kind without them is always of interest.
+/// Public number fields named `x` and `y`, and in [3D](Self::in_3d) `z`, are the entity's position, by which
+/// interest is judged. A kind without them is always of interest.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Kind {
     pub(crate) name: String,
     pub(crate) fields: Vec<Field>,
     pub(crate) groups: Vec<GroupRange>,
-    pub(crate) always: bool,
+    pub(crate) flags: KindFlags,
     predicted: bool,
     pub(crate) neighbourhood: f32,
     pub(crate) priority: u8,
@@ -59,7 +91,7 @@ impl Kind {
             name: name.to_owned(),
             fields: Vec::new(),
             groups: Vec::new(),
-            always: false,
+            flags: KindFlags::default(),
             predicted: false,
             neighbourhood: 0.0,
             priority: 1,
@@ -98,7 +130,20 @@ impl Kind {
 
     /// Sends the kind to every client, however far away it is.
     pub fn always_of_interest(mut self) -> Self {
-        self.always = true;
+        self.flags.is_always_of_interest = true;
+        self
+    }
+
+    /// Makes the kind's position `x`, `y` and `z`, with y up. Interest then goes by `x` and `z`, at any height.
+    pub fn in_3d(mut self) -> Self {
+        self.flags.is_3d = true;
+        self
+    }
+
+    /// Leaves the [rates](Field::rate) out while they foresee nothing, as for a body that is jostled in a heap. Clients
+    /// then read them as 0, and still glide from one value to the next. A rate with a tolerance of its own is always sent.
+    pub fn with_optional_rates(mut self) -> Self {
+        self.flags.has_optional_rates = true;
         self
     }
 
@@ -149,6 +194,16 @@ impl Kind {
             // A kind that was deserialised on its own has not had its ranges checked.
             fields: self.fields.get(group.fields.clone()).unwrap_or_default(),
         })
+    }
+
+    /// The fields of its position: `x` and `y`, and in 3D `z`.
+    pub fn axes(&self) -> &'static [&'static str] {
+        if self.flags.is_3d { &["x", "y", "z"] } else { &["x", "y"] }
+    }
+
+    /// The two of them that a [`Focus`](crate::snapshot::Focus) is about.
+    pub(crate) fn map_axes(&self) -> [&'static str; 2] {
+        if self.flags.is_3d { ["x", "z"] } else { ["x", "y"] }
     }
 
     /// Whether [`Self::predicted`] was set.

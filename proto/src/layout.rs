@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::bits::{BitReader, BitWriter, bits_for};
 use crate::dead_reckoning::{FieldLayout, GroupLayout, NO_TOLERANCE, ONE, Rate};
-use crate::field::{Field, FieldType, nearest};
+use crate::field::{Field, FieldType, ROTATION_ERROR_STEPS, nearest};
 use crate::ids::Seat;
 use crate::kind::{Kind, Visibility};
 use crate::reason::ProtocolError;
@@ -41,7 +41,7 @@ pub(crate) const AGE_ORDER: u32 = 0;
 pub(crate) struct KindLayout {
     pub spawn_tag: u64,
     pub groups: Vec<GroupLayout>,
-    /// The indices of `x` and `y`, if interest goes by them.
+    /// The indices of the fields that place it on the map, if it has them.
     pub position: Option<[usize; 2]>,
 }
 
@@ -146,6 +146,8 @@ fn lay_out_groups(kind: &Kind, tick_rate: TickRate) -> Result<Vec<GroupLayout>, 
             layouts.push(layout.map_err(|error| error.within("field", &field.name))?);
         }
         groups.push(GroupLayout {
+            has_optional_rates: kind.flags.has_optional_rates
+                && layouts.iter().any(FieldLayout::is_only_a_rate),
             public: group.visibility == Visibility::Everyone,
             range: group.fields.clone(),
             fields: layouts,
@@ -160,9 +162,6 @@ fn lay_out_groups(kind: &Kind, tick_rate: TickRate) -> Result<Vec<GroupLayout>, 
 }
 
 fn position_fields(kind: &Kind, groups: &[GroupLayout]) -> Option<[usize; 2]> {
-    if kind.always {
-        return None;
-    }
     let axis = |name| {
         let index = kind.field_index(name)?;
         let is_number = matches!(kind.fields[index].ty, FieldType::Number { .. });
@@ -170,19 +169,33 @@ fn position_fields(kind: &Kind, groups: &[GroupLayout]) -> Option<[usize; 2]> {
         let is_public = groups.iter().any(|group| group.public && group.range.contains(&index));
         (is_number && is_public).then_some(index)
     };
-    Some([axis("x")?, axis("y")?])
+    let [across, along] = kind.map_axes();
+    Some([axis(across)?, axis(along)?])
+}
+
+fn is_spatial(field: &Field) -> bool {
+    matches!(field.ty, FieldType::Vector { .. } | FieldType::Rotation { .. })
 }
 
 fn lay_out_field(field: &Field, group: &[Field], tick_rate: TickRate) -> Result<FieldLayout, SchemaError> {
     let steps = field.steps()?;
-    let is_real = matches!(field.ty, FieldType::Number { .. } | FieldType::Angle { .. });
+    let is_real = matches!(field.ty, FieldType::Number { .. } | FieldType::Angle { .. }) || is_spatial(field);
     if !is_real && (field.rate.is_some() || field.tolerance.is_some()) {
-        return Err(SchemaError::new("only a number or an angle can have a rate or a tolerance"));
+        return Err(SchemaError::new(
+            "only a number, an angle, a vector or a rotation can have a rate or a tolerance",
+        ));
     }
 
     // After t ticks the value has changed by velocity · t / hz + acceleration · t² / (2 · hz²).
     let hz = f64::from(tick_rate.0);
     let velocity = rate_of(field, group, steps.size, hz)?;
+    if field.is_rotation() {
+        if field.max_error() < ROTATION_ERROR_STEPS * steps.size || field.max_error().is_nan() {
+            return Err(SchemaError::new("its tolerance is less than its bits can keep"));
+        }
+        let tolerance = nearest(field.max_error() * ONE as f64);
+        return Ok(FieldLayout { ty: field.ty.clone(), steps, tolerance, velocity, acceleration: None });
+    }
     let acceleration = match velocity {
         Some(velocity) => rate_of(&group[velocity.index], group, steps.size, 2.0 * hz * hz)?,
         None => None,
@@ -206,10 +219,17 @@ fn rate_of(
     divisor: f64,
 ) -> Result<Option<Rate>, SchemaError> {
     let Some(name) = &field.rate else { return Ok(None) };
-    let is_the_rate =
-        |other: &Field| other.name == *name && other != field && matches!(other.ty, FieldType::Number { .. });
+    let is_the_rate = |other: &Field| {
+        let is_of_its_type = match other.ty {
+            FieldType::Number { .. } => !is_spatial(field),
+            FieldType::Vector { .. } => is_spatial(field),
+            _ => false,
+        };
+        other.name == *name && other != field && is_of_its_type
+    };
     let Some(index) = group.iter().position(is_the_rate) else {
-        return Err(SchemaError::new(format!("its rate {name:?} is not another number in its group")));
+        let wanted = if is_spatial(field) { "vector" } else { "number" };
+        return Err(SchemaError::new(format!("its rate {name:?} is not another {wanted} in its group")));
     };
     let scale = nearest(group[index].steps()?.size / step_size / divisor * ONE as f64);
     if !(1..=Rate::MAX_SCALE).contains(&scale) {

@@ -34,6 +34,7 @@ mod prefetch;
 pub mod quic;
 mod range;
 mod reason;
+mod rotation;
 mod schema;
 mod schema_error;
 mod skill;

@@ -41,7 +41,12 @@ fn fits(field: &Field, value: &Value) -> bool {
             let slack = field.tolerance.unwrap_or(step);
             (min - slack..=max + slack).contains(&f64::from(number))
         }
-        (FieldType::Angle { .. }, Value::Number(angle)) => angle.is_finite(),
+        (&FieldType::Vector { max, step }, Value::Vector(vector)) => {
+            vector.iter().all(|part| f64::from(part.abs()) <= max + field.tolerance.unwrap_or(step))
+        }
+        (FieldType::Angle { .. } | FieldType::Rotation { .. }, _) => {
+            value.numbers().iter().all(|part| part.is_finite())
+        }
         (&FieldType::Integer { min, max }, Value::Integer(integer)) => (min..=max).contains(integer),
         (&FieldType::List { max_len, min, max }, Value::List(list)) => {
             list.len() <= max_len.into() && list.iter().all(|element| (min..=max).contains(element))
@@ -60,6 +65,9 @@ impl fmt::Display for OutOfRange {
             }
             (&FieldType::Number { min, max, .. }, Value::Number(number)) => {
                 write!(f, "is {number}, outside its range {}..={}; {WIDEN}", min as f32, max as f32)
+            }
+            (&FieldType::Vector { max, .. }, Value::Vector(vector)) => {
+                write!(f, "is {vector:?}, and a component may be from -{0} to {0}; {WIDEN}", max as f32)
             }
             (FieldType::Integer { min, max }, Value::Integer(integer)) => {
                 write!(f, "is {integer}, outside its range {min}..={max}; {WIDEN}")

@@ -24,6 +24,22 @@ pub enum Value {
     Text(Arc<str>),
     /// Whole numbers.
     List(Arc<[i32]>),
+    /// `[x, y, z]`.
+    Vector([f32; 3]),
+    /// A unit quaternion, `[x, y, z, w]`.
+    Rotation([f32; 4]),
+}
+
+impl Value {
+    /// The real numbers in it: one for a number or an angle, three for a vector, four for a rotation, or none.
+    pub fn numbers(&self) -> &[f32] {
+        match self {
+            Self::Number(number) => std::slice::from_ref(number),
+            Self::Vector(vector) => vector,
+            Self::Rotation(rotation) => rotation,
+            _ => &[],
+        }
+    }
 }
 
 macro_rules! value_from {
@@ -43,4 +59,6 @@ value_from! {
     Entity: EntityId, Option<EntityId>;
     Text: &str, Arc<str>;
     List: &[i32], Arc<[i32]>;
+    Vector: [f32; 3];
+    Rotation: [f32; 4];
 }

@@ -6,7 +6,7 @@ use crate::kind::{Kind, Visibility};
 /// A circle of interest.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Focus {
-    /// The middle, in the units of the entities' `x` and `y`.
+    /// The middle: `x` and `y`, or in 3D `x` and `z`.
     pub centre: [f32; 2],
     /// Entities enter a client's interest within this distance, and leave it a tenth farther out.
     pub radius: f32,

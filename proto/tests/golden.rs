@@ -450,8 +450,47 @@ fn the_recorded_schema_has_every_field_type_and_visibility() {
     let is_field_type =
         |number| postcard::take_from_bytes::<Field>(&[&[0, number], &[0; 62][..]].concat()).is_ok();
     let is_visibility = |number| postcard::take_from_bytes::<Visibility>(&[number, 0, 0, 0]).is_ok();
-    assert_eq!([6, 7].map(is_field_type), [true, false]);
+    assert_eq!([8, 9].map(is_field_type), [true, false]);
     assert_eq!([2, 3].map(is_visibility), [true, false]);
+}
+
+/// The bits are worked out from `docs/datagrams.md`, in the order sent.
+#[test]
+fn a_rotation_and_its_optional_spin_have_their_documented_bits() {
+    let fields = [Field::rotation("r", 4).rate("w"), Field::vector("w", 1.0, 1.0)];
+    let kind = Kind::new("top").group(fields).in_3d().with_optional_rates();
+    let described = [
+        &b"\x03top\x02\x01r\x08\x04\x00\x01\x01w\x01w\x07"[..],
+        &1.0_f64.to_le_bytes(),
+        &1.0_f64.to_le_bytes(),
+        b"\x00\x00\x01\x00\x00\x02\x06\x00\x00\x00\x00\x00\x01\x00\x00\xa0\x40",
+    ];
+    assert_eq!(postcard::to_stdvec(&kind).unwrap(), described.concat());
+
+    let schema = Schema::new(TickRate(60), 1, vec![kind], InputSchema::default()).unwrap();
+    for (spin, rates) in [([0.0; 3], ["0", ""]), ([1.0, 0.0, -1.0], ["1", "1 01 10 00"])] {
+        let mut entities = Entities::new(&schema);
+        entities.add("top", EntityId(0)).with([0.6, 0.0, -0.8, 0.0]).with(spin);
+        let mut table = Table::new(&schema);
+        table.update(Tick(1), &entities, false).unwrap();
+        let mut sender = Sender::default();
+        sender.observe(&table, &Viewer::default());
+        let mut writer = BitWriter::default();
+        sender.write(
+            &table,
+            &Viewer::default(),
+            PacketOptions { seq: 0, max_bits: 999, repeat: false },
+            &mut writer,
+        );
+
+        // No slot bits, spawn, id 0, no owner, age 0. Then z is left out, and negating gives x = −6 steps of 7.
+        let [has_rates, spin] = rates;
+        let expected =
+            format!("0000 01 100000000 0 1 {has_rates} 01 1000 1110 1110 {spin} 00 1 1").replace(' ', "");
+        let bytes = writer.to_bytes();
+        let bit = |index: usize| char::from(b'0' + (bytes[index / 8] >> (index % 8) & 1));
+        assert_eq!((0..writer.bit_len()).map(bit).collect::<String>(), expected);
+    }
 }
 
 #[test]

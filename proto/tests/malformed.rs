@@ -341,7 +341,7 @@ fn a_mistake_in_a_schema_names_the_kind_and_the_field() {
         (number("fuel").rate("burn"), r#"its rate "burn" is not another number"#),
         (number("fuel").rate("fuel"), "is not another number"),
         (number("fuel").tolerance(0.01), "less than half its step"),
-        (Field::flag("fuel").rate("x"), "only a number or an angle"),
+        (Field::flag("fuel").rate("x"), "only a number, an angle, a vector or a rotation"),
         (number("x"), "used twice"),
         (number("id"), "reserved"),
     ] {

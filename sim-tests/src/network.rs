@@ -35,7 +35,7 @@ pub struct Turn<'a> {
     /// The client.
     pub client: &'a mut Client,
     /// The real time that the client has taken since its last frame, to send then and to read now.
-    pub(crate) netcode_time: Duration,
+    pub netcode_time: Duration,
 }
 
 /// A running [`Scenario`]. Clients are numbered from 0 in the order in which they connect.

@@ -6,7 +6,7 @@ use tickwire_proto::{Entities, Entity, EntityId, Value};
 
 use crate::difference::Difference;
 use crate::keyframe::{self, KeyframeError};
-use crate::save;
+use crate::save::{self, Purpose};
 #[cfg(not(target_family = "wasm"))]
 use crate::walk::WalkGoal;
 use crate::world::World;
@@ -17,7 +17,7 @@ impl World {
     /// the latter is compared only as a whole.
     pub fn diff(&self, other: &Self) -> Vec<Difference> {
         let mut differences = diff_entities(&self.entities(), &other.entities());
-        differences.extend(save::for_checksum(|| self.diff_state(&other.save())));
+        differences.extend(save::with_purpose(Purpose::Comparison, || self.diff_state(&other.save())));
         differences
     }
 
@@ -27,11 +27,11 @@ impl World {
         /// A keyframe may be twice as large as this state, and this much more, before it is refused unread.
         const SPARE_BYTES: usize = 1024;
 
-        let checksummed = save::for_checksum(|| self.save());
-        let len = self.state.save().map_or(checksummed.len(), |state| state.len());
+        let compared = save::with_purpose(Purpose::Comparison, || self.save());
+        let len = self.state.save().map_or(compared.len(), |state| state.len());
         let other = keyframe::decompress(keyframe, 2 * len + SPARE_BYTES)?;
-        // The keyframes in a match file may hold no more than its checksums cover.
-        if other == checksummed {
+        // The keyframes in a match file may lack the edits that wait for the next step.
+        if other == compared {
             return Ok(Vec::new());
         }
         Ok(self.diff_state(&other))
@@ -65,7 +65,7 @@ impl World {
     }
 
     fn find_hazard(&self, goal: WalkGoal) -> Option<String> {
-        let findings = save::for_checksum(|| self.state.walk(&[], goal));
+        let findings = save::with_purpose(Purpose::Comparison, || self.state.walk(&[], goal));
         let Difference { entity, field, left_value, .. } = &findings.first()?.difference;
         Some(match entity {
             Some(id) => format!("entity {id}, {field} is {left_value}"),
@@ -80,8 +80,8 @@ impl World {
         let mut bytes = self.save();
         let Some(offset) = self.offset_for_fault(&bytes) else { return false };
         bytes[offset] ^= 1;
-        let Ok(state) = self.rules().config().load(&bytes) else { return false };
-        self.state = state;
+        let Ok(faulty) = Self::load(self.rules(), &keyframe::compress(&bytes)) else { return false };
+        self.state = faulty.state;
         true
     }
 
@@ -110,9 +110,9 @@ fn diff_entities(ours: &Entities, theirs: &Entities) -> Vec<Difference> {
     for entity in theirs.iter() {
         by_id.entry(entity.id()).or_default().theirs = Some(entity);
     }
-    let differs = |left: &Value, right: &Value| match (left, right) {
-        (Value::Number(left), Value::Number(right)) => left.to_bits() != right.to_bits(),
-        _ => left != right,
+    let differs = |left: &Value, right: &Value| match (left.numbers(), right.numbers()) {
+        ([], []) => left != right,
+        (left, right) => !left.iter().map(|part| part.to_bits()).eq(right.iter().map(|part| part.to_bits())),
     };
     by_id.into_values().flat_map(|copies| Difference::between(copies.ours, copies.theirs, differs)).collect()
 }

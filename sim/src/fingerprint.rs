@@ -1,6 +1,6 @@
 //! Tells builds apart whose physics would give different results.
 
-/// Equal on two builds only if their physics agree. It is 0 in a build without physics.
+/// Equal on two builds only if their 2D physics agree. It is 0 in a build without those.
 ///
 /// It hashes the outcome of a short simulation, so it follows Cargo features and `[patch]` as well as
 /// versions. It is computed once.
@@ -19,7 +19,7 @@ mod probe {
     use rapier2d::prelude::*;
 
     use crate::maths;
-    use crate::physics::Physics;
+    use crate::two_d::Physics;
 
     const STEPS: usize = 30;
 

@@ -161,7 +161,7 @@ impl<G: Game> Frame<'_, G> {
         f32::from(player.held.view_delay) / f32::from(Held::PARTS_PER_TICK)
     }
 
-    #[cfg(feature = "physics")]
+    #[cfg(feature = "any-physics")]
     pub(crate) fn draws_near_bodies_ahead(&self, seat: Seat) -> bool {
         self.player(seat).is_some_and(|player| player.held.has_near_bodies_ahead())
     }

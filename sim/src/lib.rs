@@ -2,7 +2,8 @@
 //! frames; implement [`Game`], and sync, rollback and replays all follow from that.
 //!
 //! A game starts with `use tickwire_sim::prelude::*`. One without physics can turn off the default
-//! feature `physics`, and so compile no Rapier.
+//! feature `physics`, and so compile no Rapier. One in 3D takes the feature `physics-3d` in its place, and
+//! starts with `use tickwire_sim::three_d::prelude::*`.
 //!
 //! ```
 //! use serde::{Deserialize, Serialize};
@@ -96,8 +97,6 @@ mod options;
 mod panic;
 mod partial;
 mod path;
-#[cfg(feature = "physics")]
-mod physics;
 mod player;
 mod prediction;
 pub mod prelude;
@@ -110,8 +109,10 @@ mod setup;
 #[cfg(not(target_family = "wasm"))]
 mod shape;
 mod state;
+#[cfg(feature = "physics-3d")]
+pub mod three_d;
 #[cfg(feature = "physics")]
-pub mod typed;
+mod two_d;
 mod values;
 mod view;
 #[cfg(not(target_family = "wasm"))]
@@ -129,9 +130,7 @@ pub use input::{Fields, Input, pack_input};
 pub use keyframe::{KeyframeError, state_size};
 pub use options::{check_options, nearest_key};
 pub use panic::{Panic, call_game, catch_panic};
-pub use partial::{MemberReader, MemberWriter, PartialWorld, SetKey, SetReader, SetWriter};
-#[cfg(feature = "physics")]
-pub use physics::{Hit, Physics, Reach, Rewound};
+pub use partial::{BodyMotion, MemberReader, MemberWriter, PartialWorld, SetKey, SetReader, SetWriter};
 pub use player::Player;
 pub use prediction::{Level, predicted_set};
 #[cfg(feature = "physics")]
@@ -152,8 +151,8 @@ pub use tickwire_proto::{
     Visibility,
 };
 #[cfg(feature = "physics")]
-pub use typed::{Body, Global, Row, Table};
-pub use values::{IntegerValue, NumberValue, PlainValue, TextValue};
+pub use two_d::{Body, Global, Hit, Physics, Reach, Rewound, Row, Table, typed};
+pub use values::{IntegerValue, NumberValue, PlainValue, RotationValue, TextValue, VectorValue};
 pub use view::{TypedEntities, Viewed};
 pub use world::World;
 

@@ -13,12 +13,14 @@ use crate::{load, save};
 
 /// Enough for most members.
 const USUAL_DATA_BYTES: usize = 48;
+/// Keeps a client's bodies within what Rapier's arithmetic bears, whatever a server sends.
+const MAX_STEPS: f32 = 1e9;
 
 /// A state of which a client can hold a part, and step that with the game's own `step`.
 ///
 /// `#[derive(State)]` implements it. Write it by hand only for a state that the derive cannot describe, such as
 /// one with several physics worlds. Pass the type to [`Setup::with_state`](crate::Setup::with_state).
-pub trait PartialWorld: Any {
+pub trait PartialWorld: Any + Sized {
     /// The game's config.
     type Config;
 
@@ -27,8 +29,25 @@ pub trait PartialWorld: Any {
         Vec::new()
     }
 
-    /// Lists the entities of those kinds. `team` gives a seat's team.
-    fn publish_kinds(&self, _team: &dyn Fn(Seat) -> Option<Team>, _entities: &mut Entities) {}
+    /// Lists the entities of those kinds. `team` gives a seat's team. Without `needs_values` their values may be left out.
+    fn publish_kinds(
+        &self,
+        _team: &dyn Fn(Seat) -> Option<Team>,
+        _needs_values: bool,
+        _entities: &mut Entities,
+    ) {
+    }
+
+    /// Equal on two builds only if the physics of this state agree.
+    fn physics_fingerprint() -> u64 {
+        crate::physics_fingerprint()
+    }
+
+    /// Runs on a new state, with its match's public seed, and on a loaded one. `build` makes a new game from such a
+    /// seed, so that a save can leave out what that has. It is false if a loaded state needs another level.
+    fn attach_level(&mut self, _seed: Option<u64>, _build: &dyn Fn(u64) -> Self) -> bool {
+        true
+    }
 
     /// Runs after each step, except in a prediction.
     fn after_step(&mut self, _tick: Tick) {}
@@ -167,15 +186,39 @@ impl<'a> SetWriter<'a> {
     }
 }
 
+/// A body whose motion can go into a set. Rapier's rigid bodies are, in both dimensions.
+pub trait BodyMotion {
+    /// On each of its axes, its place in metres or radians, and how fast that changes.
+    fn axes(&self) -> impl Iterator<Item = [f32; 2]> + Clone;
+
+    /// The reverse. With another number of axes, nothing changes.
+    fn set_axes(&mut self, axes: &[[f32; 2]]);
+}
+
+/// The steps in a rate of 1 a second.
+fn rate_scale(dt: f32) -> f32 {
+    SetMember::STEPS_PER_UNIT * SetMember::RATE_TICKS as f32 * dt
+}
+
 /// Fills one member of a set.
 pub struct MemberWriter<'a> {
-    pub(crate) member: &'a mut SetMember,
+    member: &'a mut SetMember,
     /// The length of a tick.
-    #[cfg_attr(not(feature = "physics"), expect(dead_code))]
-    pub(crate) dt: f32,
+    dt: f32,
 }
 
 impl MemberWriter<'_> {
+    /// Gives the member a body's pose and velocity, to a quarter of a millimetre.
+    pub fn put_motion(&mut self, body: &impl BodyMotion) -> &mut Self {
+        let quantise = |steps: f32| libm::roundf(steps).clamp(-MAX_STEPS, MAX_STEPS) as i32;
+        let axes = body.axes();
+        let motion = &mut self.member.motion;
+        motion.clear();
+        motion.extend(axes.clone().map(|[place, _]| quantise(place * SetMember::STEPS_PER_UNIT)));
+        motion.extend(axes.map(|[_, rate]| quantise(rate * rate_scale(self.dt))));
+        self
+    }
+
     /// Appends a value, exactly. Only its bytes that change are sent again.
     ///
     /// # Panics
@@ -208,14 +251,27 @@ impl SetReader<'_> {
 }
 
 /// Reads one member of a set, in the order in which it was written.
-#[cfg_attr(not(feature = "physics"), expect(dead_code))]
 pub struct MemberReader<'a> {
-    pub(crate) motion: &'a [i32],
+    motion: &'a [i32],
     data: &'a [u8],
-    pub(crate) dt: f32,
+    dt: f32,
 }
 
 impl MemberReader<'_> {
+    /// Whether the member was given a body's motion.
+    pub fn has_motion(&self) -> bool {
+        !self.motion.is_empty()
+    }
+
+    /// Gives a body the member's pose and velocity, if it has them.
+    pub fn apply_motion(&self, body: &mut impl BodyMotion) {
+        let (places, rates) = self.motion.split_at(self.motion.len() / 2);
+        let axis = |(&place, &rate): (&i32, &i32)| {
+            [place as f32 / SetMember::STEPS_PER_UNIT, rate as f32 / rate_scale(self.dt)]
+        };
+        body.set_axes(&places.iter().zip(rates).map(axis).collect::<Vec<_>>());
+    }
+
     /// The next value.
     pub fn take<T: DeserializeOwned>(&mut self) -> Result<T, ProtocolError> {
         let unreadable = |error| ProtocolError::new(format!("a predicted value cannot be read: {error}"));

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use tickwire_proto::frame::Identity;
 use tickwire_proto::input::{Held, PackedInput};
-use tickwire_proto::predicted::PredictedSet;
+use tickwire_proto::predicted::{PredictedSet, SetMember};
 use tickwire_proto::snapshot::Viewer;
 use tickwire_proto::{EntityId, ProtocolError, Seat, Tick};
 
@@ -134,6 +134,22 @@ impl Level {
     /// Whether a set has this entity.
     pub fn is_in(set: &PredictedSet, id: EntityId) -> bool {
         set.get(SetKey::Entity(id).pack()).is_some()
+    }
+
+    /// Keeps, of the bodies in `set` that are not `own`, the `max` that are nearest to one that is. Returns how many
+    /// there were.
+    pub fn keep_nearest(set: &mut PredictedSet, own: &[EntityId], max: usize) -> usize {
+        let is_own = |member: &&SetMember| own.iter().any(|&id| SetKey::Entity(id).pack() == member.key);
+        let (own, others): (Vec<_>, Vec<_>) =
+            set.members().iter().filter(|member| !member.motion.is_empty()).partition(is_own);
+        let count = others.len();
+        if count > max && !own.is_empty() {
+            let distance = |other: &SetMember| own.iter().map(|own| own.steps_to(other)).min().unwrap_or(0);
+            let mut ranked: Vec<_> = others.iter().map(|other| (distance(other), other.key)).collect();
+            ranked.sort_unstable();
+            set.retain(|member| ranked[max..].iter().all(|&(_, key)| key != member.key));
+        }
+        count
     }
 
     /// For each part of the state that no set brings, its name, and a copy of `world` that has that part as a

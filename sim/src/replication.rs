@@ -10,6 +10,8 @@ use tickwire_proto::{Entities, Entity, EntityId, ProtocolError, Seat, Team, Tick
 
 use crate::panic::{blame_game, call_game};
 use crate::partial::{PartialWorld, SetReader, SetWriter};
+use crate::rng::Seed;
+use crate::state::AnyConfig;
 
 type VisibilityRule = dyn Fn(&dyn Any, Option<Seat>, EntityId) -> bool + Send + Sync + RefUnwindSafe;
 
@@ -37,7 +39,15 @@ impl fmt::Debug for Replication {
 }
 
 pub(crate) trait AnyPartialWorld: Send + Sync + RefUnwindSafe {
-    fn publish(&self, game: &dyn Any, team: &dyn Fn(Seat) -> Option<Team>, entities: &mut Entities);
+    fn publish(
+        &self,
+        game: &dyn Any,
+        team: &dyn Fn(Seat) -> Option<Team>,
+        needs_values: bool,
+        entities: &mut Entities,
+    );
+    fn physics_fingerprint(&self) -> u64;
+    fn attach_level(&self, game: &mut dyn Any, seed: Option<u64>, config: &dyn AnyConfig) -> bool;
     fn after_step(&self, game: &mut dyn Any, tick: Tick);
     fn owners(&self, game: &dyn Any) -> Vec<(Seat, EntityId)>;
     fn write_set(&self, game: &dyn Any, set: &mut SetWriter<'_>);
@@ -65,8 +75,26 @@ fn typed_mut<G: Any>(game: &mut dyn Any) -> &mut G {
 }
 
 impl<G: PartialWorld> AnyPartialWorld for Typed<G> {
-    fn publish(&self, game: &dyn Any, team: &dyn Fn(Seat) -> Option<Team>, entities: &mut Entities) {
-        call_game(|| typed::<G>(game).publish_kinds(team, entities));
+    fn publish(
+        &self,
+        game: &dyn Any,
+        team: &dyn Fn(Seat) -> Option<Team>,
+        needs_values: bool,
+        entities: &mut Entities,
+    ) {
+        call_game(|| typed::<G>(game).publish_kinds(team, needs_values, entities));
+    }
+
+    fn physics_fingerprint(&self) -> u64 {
+        G::physics_fingerprint()
+    }
+
+    fn attach_level(&self, game: &mut dyn Any, seed: Option<u64>, config: &dyn AnyConfig) -> bool {
+        let build = |seed| match config.new_game(Seed::with_level(seed)).downcast() {
+            Ok(level) => *level,
+            Err(_) => wrong_type::<G>(),
+        };
+        call_game(|| typed_mut::<G>(game).attach_level(seed, &build))
     }
 
     fn after_step(&self, game: &mut dyn Any, tick: Tick) {

@@ -11,12 +11,13 @@ use tickwire_proto::{Code, Reason, Schema, SchemaError, Visibility};
 use crate::game::Game;
 use crate::input::describe_input;
 use crate::options::nearest_key;
-use crate::panic::call_game;
+use crate::panic::{call_game, catch_panic};
 use crate::replication::{AnyPartialWorld, Replication};
+use crate::rng::Seed;
 use crate::setup::{Secrets, Setup};
 #[cfg(not(target_family = "wasm"))]
 use crate::shape::{GameShapes, Shape};
-use crate::state::{AnyConfig, TypedConfig};
+use crate::state::{AnyConfig, AnyState, TypedConfig};
 
 /// The most seats that `inputs` sync serves: each one's input is a cause of rollbacks for all.
 const MAX_INPUTS_SEATS: u16 = 8;
@@ -58,6 +59,15 @@ impl GameType {
     /// The rules versions whose running matches it can play on, from [`Game::UPGRADES_FROM`] to its own.
     pub fn resumable_versions(&self) -> RangeInclusive<u32> {
         self.upgrades_from..=self.rules_version
+    }
+
+    /// Equal on two builds only if this game's physics agree. It is 0 where that cannot be told.
+    pub fn physics_fingerprint(&self) -> u64 {
+        let rules = catch_panic(|| self.configure(Map::new()).ok()).ok().flatten();
+        match rules.as_ref().and_then(|rules| rules.replication().state.as_ref()) {
+            Some(state) => state.physics_fingerprint(),
+            None => crate::physics_fingerprint(),
+        }
     }
 
     /// Binds the game to its default config with `options` laid over it. The error is a
@@ -288,6 +298,11 @@ impl Rules {
         self.0.setup.set_bytes_per_second
     }
 
+    /// The limit of [`Setup::snapshot_bytes_per_second`].
+    pub fn snapshot_bytes_per_second(&self) -> u32 {
+        self.0.setup.snapshot_bytes_per_second
+    }
+
     /// Whether the game has declared [`Setup::visible_by`].
     pub fn hides_entities(&self) -> bool {
         self.replication().sees.is_some()
@@ -358,6 +373,12 @@ impl Rules {
     /// Checks that `json` is one of the game's commands.
     pub fn check_command(&self, json: &str) -> Result<(), Reason> {
         self.0.config.check_command(json)
+    }
+
+    /// Gives a new or a loaded state what its saves leave out. See [`PartialWorld::attach_level`](crate::PartialWorld).
+    pub(crate) fn attach_level(&self, state: &mut dyn AnyState, seed: Option<Seed>) -> bool {
+        let Some(typed) = &self.replication().state else { return true };
+        typed.attach_level(state.game_mut(), seed.map(Seed::level_number), self.config())
     }
 
     pub(crate) fn config(&self) -> &dyn AnyConfig {

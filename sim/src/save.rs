@@ -14,28 +14,36 @@ use crate::as_json::CURE;
 use crate::path::{self, Segment};
 
 /// The name under which `Physics` serialises itself.
-#[cfg(any(feature = "physics", not(target_family = "wasm")))]
+#[cfg(any(feature = "any-physics", not(target_family = "wasm")))]
 pub(crate) const PHYSICS_STRUCT: &str = "PhysicsWorld";
 
-thread_local!(static FOR_CHECKSUM: Cell<bool> = const { Cell::new(false) });
+/// What the bytes that are being written are for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    Loading,
+    /// To find where two states differ.
+    Comparison,
+    Checksum,
+}
 
-/// Runs `write` with [`is_for_checksum`] set. Serde has no way to pass that down to a `Serialize`.
-pub(crate) fn for_checksum<T>(write: impl FnOnce() -> T) -> T {
-    struct Restore(bool);
+thread_local!(static PURPOSE: Cell<Purpose> = const { Cell::new(Purpose::Loading) });
+
+/// Runs `write` with [`purpose`] set. Serde has no way to pass that down to a `Serialize`.
+pub(crate) fn with_purpose<T>(purpose: Purpose, write: impl FnOnce() -> T) -> T {
+    struct Restore(Purpose);
 
     impl Drop for Restore {
         fn drop(&mut self) {
-            FOR_CHECKSUM.set(self.0);
+            PURPOSE.set(self.0);
         }
     }
 
-    let _restore = Restore(FOR_CHECKSUM.replace(true));
+    let _restore = Restore(PURPOSE.replace(purpose));
     write()
 }
 
-/// Whether the bytes being written will only be compared, and never loaded.
-pub(crate) fn is_for_checksum() -> bool {
-    FOR_CHECKSUM.get()
+pub(crate) fn purpose() -> Purpose {
+    PURPOSE.get()
 }
 
 pub(crate) fn to_bytes<T: Serialize + ?Sized>(value: &T) -> Result<Vec<u8>, SaveError> {
@@ -168,7 +176,7 @@ impl PartWriter<'_> {
     }
 
     fn skip(&mut self, field: &'static str) -> SaveResult {
-        if is_for_checksum() {
+        if purpose() != Purpose::Loading {
             return Ok(());
         }
         let error: SaveError = ser::Error::custom(format!(

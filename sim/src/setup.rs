@@ -28,6 +28,7 @@ pub struct Setup {
     pub(crate) replication: Replication,
     /// 0 if clients are sent no sets.
     pub(crate) set_bytes_per_second: u32,
+    pub(crate) snapshot_bytes_per_second: u32,
 }
 
 /// What players must not learn.
@@ -65,6 +66,7 @@ impl Setup {
             unfairness: Vec::new(),
             replication: Replication::default(),
             set_bytes_per_second: DEFAULT_SET_BYTES_PER_SECOND,
+            snapshot_bytes_per_second: u32::MAX,
         }
     }
 
@@ -86,6 +88,13 @@ impl Setup {
     /// none are, and clients use [`Game::predict`](crate::Game::predict), which is cheaper.
     pub fn prediction_bytes_per_second(mut self, bytes: u32) -> Self {
         self.set_bytes_per_second = bytes;
+        self
+    }
+
+    /// Limits what one client's snapshots and sets may take, below the server's own limit. What does not fit waits,
+    /// and what is near a player's [focus](crate::Game::focus) goes first.
+    pub fn snapshot_bytes_per_second(mut self, bytes: u32) -> Self {
+        self.snapshot_bytes_per_second = bytes;
         self
     }
 

@@ -232,6 +232,7 @@ pub(crate) struct BotMemory {
 /// A game's config, and the functions of the game that need no state.
 pub(crate) trait AnyConfig: Send + Sync {
     fn create(&self, seed: Seed, room: RoomState) -> Box<dyn AnyState>;
+    fn new_game(&self, seed: Seed) -> Box<dyn Any>;
     fn load(&self, bytes: &[u8]) -> Result<Box<dyn AnyState>, LoadError>;
     fn upgrade(&self, version: u32, bytes: &[u8]) -> Option<Box<dyn AnyState>>;
     fn check_command(&self, json: &str) -> Result<(), Reason>;
@@ -251,6 +252,10 @@ pub(crate) struct TypedConfig<G: Game>(pub G::Config);
 impl<G: Game> AnyConfig for TypedConfig<G> {
     fn create(&self, seed: Seed, room: RoomState) -> Box<dyn AnyState> {
         call_game(|| Box::new(MatchState { room, game: G::new(&self.0, seed) }))
+    }
+
+    fn new_game(&self, seed: Seed) -> Box<dyn Any> {
+        call_game(|| Box::new(G::new(&self.0, seed)))
     }
 
     fn load(&self, bytes: &[u8]) -> Result<Box<dyn AnyState>, LoadError> {

@@ -158,3 +158,31 @@ impl PlainValue for Tick {
         <i64 as IntegerValue>::from_value(value)?.try_into().ok().map(Self)
     }
 }
+
+/// A type for `#[field(vector = MAX, step = STEP)]`.
+#[diagnostic::on_unimplemented(message = "a vector field holds a 3D `Vector` or an `[f32; 3]`, not `{Self}`")]
+pub trait VectorValue: Copy + Into<[f32; 3]> + From<[f32; 3]> {
+    /// As it is published.
+    fn to_value(&self) -> Value {
+        Value::Vector((*self).into())
+    }
+
+    /// `None` if the value is hidden, or of another type.
+    fn from_value(value: &Value) -> Option<Self> {
+        if let Value::Vector(vector) = value { Some((*vector).into()) } else { None }
+    }
+}
+
+impl VectorValue for [f32; 3] {}
+
+/// A type for `#[field(rotation)]`.
+#[diagnostic::on_unimplemented(
+    message = "a rotation field holds a 3D `Rotation`, not `{Self}`",
+    note = "an angle in the plane is an `f32` with `#[field(angle)]`"
+)]
+pub trait RotationValue: Sized {
+    /// As it is published.
+    fn to_value(&self) -> Value;
+    /// `None` if the value is hidden, or of another type.
+    fn from_value(value: &Value) -> Option<Self>;
+}

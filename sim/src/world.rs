@@ -18,7 +18,7 @@ use crate::player::Player;
 use crate::report::StepReport;
 use crate::rng::Seed;
 use crate::rules::Rules;
-use crate::save;
+use crate::save::{self, Purpose};
 use crate::state::{AnyState, RoomState};
 
 /// The whole state of a match at one tick: the game's, and the roster with each seat's held input.
@@ -111,7 +111,9 @@ impl World {
     pub fn starting_at(rules: &Rules, seed: Seed, tick: Tick) -> Self {
         let players = vec![None; rules.schema().seats().into()];
         let room = RoomState { tick, players, result: None };
-        Self::with_state(rules, rules.config().create(seed, room))
+        let mut state = rules.config().create(seed, room);
+        rules.attach_level(&mut *state, Some(seed));
+        Self::with_state(rules, state)
     }
 
     fn with_state(rules: &Rules, state: Box<dyn AnyState>) -> Self {
@@ -128,11 +130,17 @@ impl World {
     /// the state goes through [`Game::upgrade`].
     pub fn resume(rules: &Rules, version: u32, keyframe: &[u8]) -> Result<Self, KeyframeError> {
         let bytes = keyframe::decompress(keyframe, usize::MAX)?;
-        let state = if version == rules.game().rules_version() {
+        let is_current = version == rules.game().rules_version();
+        let mut state = if is_current {
             rules.config().load(&bytes).map_err(|error| KeyframeError::Unreadable(error.to_string()))?
         } else {
             rules.config().upgrade(version, &bytes).ok_or(KeyframeError::NotUpgraded(version))?
         };
+        // An upgrade makes a new state, whose match's seed is not at hand.
+        if !rules.attach_level(&mut *state, (!is_current).then(Seed::default)) {
+            let why = "the game now builds another level; raise its `RULES_VERSION`, and write `upgrade`";
+            return Err(KeyframeError::Unreadable(why.to_owned()));
+        }
         let room = state.room();
         if room.tick > Tick::MAX || room.players.len() != usize::from(rules.schema().seats()) {
             return Err(KeyframeError::WrongRoom);
@@ -171,9 +179,10 @@ impl World {
         keyframe
     }
 
-    /// A hash of the whole serialised state.
+    /// A hash of the serialised state. Of a predicted physics world it takes only the bodies' motion, in which any
+    /// other difference that matters soon shows.
     pub fn checksum(&self) -> u64 {
-        xxhash_rust::xxh3::xxh3_64(&save::for_checksum(|| self.save()))
+        xxhash_rust::xxh3::xxh3_64(&save::with_purpose(Purpose::Checksum, || self.save()))
     }
 
     pub(crate) fn save(&self) -> Vec<u8> {
@@ -221,10 +230,19 @@ impl World {
 
     /// Like [`Self::entities`], but it replaces the contents of a list of this schema, and reuses its memory.
     pub fn publish(&self, entities: &mut Entities) {
+        self.list(true, entities);
+    }
+
+    /// The same for a reader that asks only which entities there are, and whose. Their values may be missing.
+    pub fn publish_ids(&self, entities: &mut Entities) {
+        self.list(false, entities);
+    }
+
+    fn list(&self, needs_values: bool, entities: &mut Entities) {
         entities.clear();
         self.state.publish(entities);
         if let Some(state) = &self.rules.replication().state {
-            state.publish(self.state.game(), &|seat| self.team(seat), entities);
+            state.publish(self.state.game(), &|seat| self.team(seat), needs_values, entities);
         }
     }
 

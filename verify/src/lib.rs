@@ -13,9 +13,11 @@ pub fn report(file: &[u8]) -> String {
 
 fn verify(file: &[u8]) -> Result<String, ReplayError> {
     let mut reader = Reader::open(file)?;
-    let rules = reader
-        .header()
-        .rules(&Games::new().with::<tickwire_drones::Drones>().with::<tickwire_fruit::FruitMerge>())?;
+    let games = Games::new()
+        .with::<tickwire_drones::Drones>()
+        .with::<tickwire_fruit::FruitMerge>()
+        .with::<tickwire_cubes::Cubes>();
+    let rules = reader.header().rules(&games)?;
     let (mut replay, mut ticks, mut checked) = (Replay::new(&rules), 0_u64, 0);
     while let Some(block) = reader.next_block()? {
         replay.play(&block, |_, _| ticks += 1)?;
@@ -29,7 +31,7 @@ fn verify(file: &[u8]) -> Result<String, ReplayError> {
     Ok(match ticks > 0 && checked == ticks {
         true => format!(
             "ok: {ticks} ticks, each with an equal checksum, the last {last:016x}; physics {:016x}",
-            tickwire_sim::physics_fingerprint()
+            rules.game().physics_fingerprint()
         ),
         false => format!("failed: only {checked} of {ticks} ticks have a checksum"),
     })

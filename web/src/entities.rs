@@ -2,7 +2,8 @@
 //!
 //! An entity is its kind's place in the table, its id, its seat or -1, 1 if it is predicted or else 0, and
 //! its number of fields; then a tag and a value for each. The names of the fields follow their kind's in the
-//! table. A text's value is its place in the table, and a list's is its length, which its elements follow.
+//! table. A text's value is its place in the table. That of a list, a vector or a rotation is its length, which its
+//! elements follow.
 //! `package/src/entities.ts` reads this.
 
 use std::collections::BTreeMap;
@@ -20,6 +21,8 @@ const FLAG: f64 = 2.0;
 const ENTITY: f64 = 3.0;
 const TEXT: f64 = 4.0;
 const LIST: f64 = 5.0;
+/// A vector or a rotation.
+const REALS: f64 = 6.0;
 /// In place of a seat or an entity's id.
 const NONE: f64 = -1.0;
 /// The numbers before an entity's first field.
@@ -88,11 +91,14 @@ impl EntityBuffer {
                 Value::Entity(id) => [ENTITY, id.map_or(NONE, |id| id.0.into())],
                 Value::Text(text) => [TEXT, self.place_of_text(text).into()],
                 Value::List(list) => [LIST, list.len() as f64],
+                Value::Vector(_) | Value::Rotation(_) => [REALS, value.numbers().len() as f64],
                 _ => [HIDDEN, 0.0],
             };
             self.numbers.extend(tagged);
             if let Value::List(list) = value {
                 self.numbers.extend(list.iter().copied().map(f64::from));
+            } else if tagged[0] == REALS {
+                self.numbers.extend(value.numbers().iter().copied().map(f64::from));
             }
         }
     }
@@ -115,6 +121,14 @@ impl EntityBuffer {
         *self.texts.entry(text.clone()).or_insert_with(|| self.strings.push(&JsValue::from_str(text)) - 1)
     }
 
+    /// Returns how many there are.
+    fn read_reals(&self, first: usize, parts: &mut [f32]) -> usize {
+        for (part, &number) in parts.iter_mut().zip(self.numbers.iter().skip(first)) {
+            *part = number as f32;
+        }
+        parts.len()
+    }
+
     /// Takes back what the package's `repack` has changed in `entity`, which was packed last and alone.
     pub fn read_back(&mut self, entity: &mut Entity) {
         let Some(shared) = &self.shared else { return };
@@ -130,6 +144,8 @@ impl EntityBuffer {
                 Value::Flag(old) => *old = number != 0.0,
                 Value::Entity(old) => *old = (number != NONE).then_some(EntityId(number as u32)),
                 Value::List(list) => next_tag += list.len(),
+                Value::Vector(parts) => next_tag += self.read_reals(next_tag, parts),
+                Value::Rotation(parts) => next_tag += self.read_reals(next_tag, parts),
                 _ => {}
             }
         }

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use tickwire_client_core::{Client, Event, Join, Start};
+use tickwire_cubes::Cubes;
 use tickwire_drones::Drones;
 use tickwire_fruit::FruitMerge;
 use tickwire_sim::{Code, Seat, Tick, Timestamp};
@@ -16,6 +17,7 @@ use crate::fleet::Next;
 pub enum Kind {
     Drones,
     Fruit,
+    Cubes,
     Gomoku,
     /// The real-time test game with this name, which takes no input.
     Test(&'static str),
@@ -28,6 +30,7 @@ impl Kind {
         match self {
             Self::Drones => "drones",
             Self::Fruit => "fruit",
+            Self::Cubes => "cubes",
             Self::Gomoku => "gomoku",
             Self::Test(name) => name,
         }
@@ -94,6 +97,7 @@ impl Player {
         let client = match kind {
             Kind::Drones => Client::new(join).with_game::<Drones>().headless().autoplay(number.into()),
             Kind::Fruit => Client::new(join).with_game::<FruitMerge>().headless().autoplay(number.into()),
+            Kind::Cubes => Client::new(join).with_game::<Cubes>().headless().autoplay(number.into()),
             Kind::Gomoku => Client::new(join),
             Kind::Test(_) => Client::new(join).headless(),
         };

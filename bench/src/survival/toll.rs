@@ -114,7 +114,8 @@ impl Toll {
             Target::AtLeast(1.0),
         );
         row("rewind in the match files, worst", worst(by_file), "ms", Target::AtMost(250.0));
-        for kind in Kind::ALL {
+        let kinds = Kind::ALL.into_iter().chain([Kind::Cubes]);
+        for kind in kinds.filter(|&kind| self.waits.iter().any(|wait| wait.0 == kind)) {
             let waits = self.waits.iter().filter(|wait| wait.0 == kind).map(|wait| wait.1);
             let label = format!("{since} to play, slowest {} client", kind.name());
             row(&label, worst(waits), "s", Target::AtMost(limit));

@@ -40,11 +40,12 @@ pub const BOARD_GAMES: [BoardGame; 7] = [
     BoardGame::of::<chinese_checkers::Board, board_views::ChineseCheckers>(),
 ];
 
-/// The games that the `tickwire` binary serves: drones, fruit, the board games and mahjong.
+/// The games that the `tickwire` binary serves: drones, fruit, cubes, the board games and mahjong.
 pub fn bundled_games() -> Games {
     let mut games = Games::new()
         .describe_events::<tickwire_drones::Drones>()
-        .describe_events::<tickwire_fruit::FruitMerge>();
+        .describe_events::<tickwire_fruit::FruitMerge>()
+        .with::<tickwire_cubes::Cubes>();
     for board_game in BOARD_GAMES {
         games = (board_game.add_to)(games);
     }

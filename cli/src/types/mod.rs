@@ -191,6 +191,8 @@ fn type_of(field_type: &FieldType) -> &'static str {
         FieldType::Entity => "number | null",
         FieldType::Text { .. } => "string",
         FieldType::List { .. } => "readonly number[]",
+        FieldType::Vector { .. } => "readonly [x: number, y: number, z: number]",
+        FieldType::Rotation { .. } => "readonly [x: number, y: number, z: number, w: number]",
         _ => "unknown",
     }
 }
@@ -202,6 +204,8 @@ fn meaning(field_type: &FieldType) -> Option<String> {
         FieldType::Number { min, max, .. } => Some(format!("{} to {}.", min as f32, max as f32)),
         FieldType::Angle { .. } => Some("Radians, -π to π.".to_owned()),
         FieldType::Integer { min, max } => Some(format!("A whole number, {min} to {max}.")),
+        FieldType::Vector { max, .. } => Some(format!("Each component is from -{0} to {0}.", max as f32)),
+        FieldType::Rotation { .. } => Some("A unit quaternion.".to_owned()),
         FieldType::Entity => Some("Another entity's id.".to_owned()),
         _ => None,
     }

@@ -63,10 +63,16 @@ fn on_a_slow_link_the_own_drone_is_drawn_a_round_trip_ahead() {
     let server = Server::start();
     let mut ada = server.player("ada", "--scene --sync snapshots --rtt-ms 600 --jitter-ms 20 --loss 0.05");
     scene_predicting(&mut ada, "ada");
-    ada.say(json!({"chat": "hello"}));
-    ada.next("chat");
-    let (tick, own_tick) = ticks(&scene_predicting(&mut ada, "ada"));
-    assert!(own_tick - tick > 0.55 * TICKS_PER_SECOND, "drawn at {tick} and {own_tick}");
+    // The clocks take a while to settle on such a link, and start afresh if the server stalls.
+    let mut in_a_row = 0;
+    for _ in 0..1200 {
+        let (tick, own_tick) = ticks(&scene_predicting(&mut ada, "ada"));
+        in_a_row = if own_tick - tick > 0.55 * TICKS_PER_SECOND { in_a_row + 1 } else { 0 };
+        if in_a_row == 30 {
+            return;
+        }
+    }
+    panic!("the own drone is not drawn a round trip ahead");
 }
 
 #[test]

@@ -4,7 +4,7 @@ use crate::process::{Process, tickwire};
 
 #[test]
 fn the_pages_types_are_current() {
-    for game in ["drones", "fruit"] {
+    for game in ["drones", "fruit", "cubes"] {
         let file = format!("web/page/src/games/{game}/schema.ts");
         let kept = std::fs::read_to_string(format!("{}/../{file}", env!("CARGO_MANIFEST_DIR"))).unwrap();
         let exit = Process::run(&mut tickwire(&format!("types --game {game}")));

@@ -4,7 +4,7 @@ use tickwire_proto::message::Start;
 use tickwire_sim::{Code, GameType, Reason, Rules};
 
 pub(super) struct LocalGame {
-    game: GameType,
+    pub game: GameType,
     /// The rules as last configured. They serve again for a match with the same config.
     rules: Option<Rules>,
 }

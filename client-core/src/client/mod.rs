@@ -22,7 +22,7 @@ use tickwire_proto::message::{
 use tickwire_proto::stream::{Inbox, Outbox, greeting};
 use tickwire_sim::{
     Code, Entities, Entity, Game, GameType, Input, Panic, Reason, Rules, Schema, Seat, Seed, Skill, Tick,
-    Timestamp, World, pack_input, physics_fingerprint,
+    Timestamp, World, pack_input,
 };
 
 use self::current_match::CurrentMatch;
@@ -166,6 +166,13 @@ impl Client {
     /// Skips prediction and interpolation, for a client that nobody watches: it keeps only [`Self::newest`].
     pub fn headless(mut self) -> Self {
         self.tuning.draws = false;
+        self
+    }
+
+    /// Gives it a steady clock by which to time its own prediction, so that on a slow device it predicts fewer bodies
+    /// and drops no frames. Tickwire's own connections do this.
+    pub fn with_stopwatch(mut self, stopwatch: fn() -> Duration) -> Self {
+        self.tuning.stopwatch = Some(stopwatch);
         self
     }
 
@@ -448,8 +455,8 @@ impl Client {
         self.inbox = Inbox::default();
         self.outbox = Outbox::default();
         self.outbox.stream.extend(greeting());
-        if self.game.is_some() {
-            self.outbox.send(&ClientMessage::Physics(physics_fingerprint()));
+        if let Some(local) = &self.game {
+            self.outbox.send(&ClientMessage::Physics(local.game.physics_fingerprint()));
             if self.tuning.draws {
                 self.outbox.send(&ClientMessage::Predicts);
             }

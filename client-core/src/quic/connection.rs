@@ -2,7 +2,7 @@
 
 use std::io::{self, ErrorKind};
 use std::ops::{Deref, DerefMut};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
 use mio::{Events, Poll, Token};
@@ -33,6 +33,11 @@ pub struct Connection {
     packet: Vec<u8>,
 }
 
+fn stopwatch() -> Duration {
+    static ORIGIN: LazyLock<Instant> = LazyLock::new(Instant::now);
+    ORIGIN.elapsed()
+}
+
 impl Connection {
     /// Looks up `HOST:PORT`, which is the only time that a connection blocks, and starts to dial all of its
     /// addresses. How that ends comes as the client's events.
@@ -43,7 +48,7 @@ impl Connection {
         let poll = Poll::new().map_err(no_socket)?;
         let registry = poll.registry().try_clone().map_err(no_socket)?;
         Ok(Self {
-            dialer: Dialer::new(target, client),
+            dialer: Dialer::new(target, client.with_stopwatch(stopwatch)),
             sockets: Sockets::new(Arc::new(registry), Token(0)),
             poll,
             ready: Events::with_capacity(16),

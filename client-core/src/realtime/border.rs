@@ -139,7 +139,7 @@ impl Border {
         } else {
             blend.move_towards(wanted, seconds);
         }
-        let interpolated = entity.position();
+        let interpolated = entity.position_3d();
         let predicted = predicted.map(|(predicted, _)| predicted);
         blend.apply(entity, predicted);
         // A rival who was held back would be drawn where no shot finds them.

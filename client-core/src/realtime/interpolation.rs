@@ -33,7 +33,7 @@ pub(super) struct Interpolation {
 impl Interpolation {
     pub fn new(start: &Start, rules: Option<&Rules>, level: Option<Level>, tuning: &Tuning) -> Self {
         let schema = &start.schema;
-        let local_world = level.map(|level| Box::new(LocalWorld::new(level, start)));
+        let local_world = level.map(|level| Box::new(LocalWorld::new(level, start, tuning.stopwatch)));
         if !tuning.draws {
             let replica = Replica::without_history(schema);
             return Self { replica, has_snapshot: false, prediction: None, local_world };

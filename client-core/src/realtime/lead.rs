@@ -1,7 +1,7 @@
 //! Draws one entity part of the way from its interpolated state to its predicted one.
 
-use tickwire_proto::snapshot::wrap_angle;
-use tickwire_sim::{Entity, Value};
+use tickwire_proto::snapshot::Gap;
+use tickwire_sim::Entity;
 
 /// The most speed, in metres a second, that a change of lead adds to an entity's own.
 const MAX_DRIFT: f32 = 2.7;
@@ -15,7 +15,7 @@ pub(super) const MOSTLY_AHEAD: f32 = 0.5;
 pub(super) struct Blend {
     pub lead: f32,
     /// By field, the predicted value less the interpolated one. It stays when the entity leaves the set.
-    gaps: Vec<f32>,
+    gaps: Vec<Gap>,
     /// Between its two positions.
     distance: f32,
     /// Its interpolated position on the last frame, and where it was drawn.
@@ -26,22 +26,23 @@ pub(super) struct Blend {
 
 #[derive(Clone, Copy)]
 struct LastFrame {
-    interpolated: [f32; 2],
-    drawn: [f32; 2],
+    interpolated: [f32; 3],
+    drawn: [f32; 3],
 }
 
-fn length([x, y]: [f32; 2]) -> f32 {
-    (x * x + y * y).sqrt()
+fn length([x, y, z]: [f32; 3]) -> f32 {
+    (x * x + y * y + z * z).sqrt()
 }
 
-fn way(from: [f32; 2], to: [f32; 2]) -> [f32; 2] {
-    [to[0] - from[0], to[1] - from[1]]
+fn way(from: [f32; 3], to: [f32; 3]) -> [f32; 3] {
+    std::array::from_fn(|axis| to[axis] - from[axis])
 }
 
-/// `None` for a kind without a velocity.
+/// `None` for a kind without a position and a velocity.
 pub(super) fn speed(entity: &Entity) -> Option<f32> {
-    entity.kind().field("vx")?;
-    Some(length([entity.number("vx"), entity.number("vy")]))
+    let kind = entity.kind();
+    let has_motion = kind.axes().iter().chain(&["vx"]).all(|name| kind.field(name).is_some());
+    has_motion.then(|| length(["vx", "vy", "vz"].map(|field| entity.number(field))))
 }
 
 impl Blend {
@@ -52,14 +53,9 @@ impl Blend {
     pub fn measure(&mut self, interpolated: &Entity, predicted: &Entity) {
         self.distance = interpolated.distance_to(predicted);
         self.gaps.clear();
-        for (field, values) in
-            predicted.kind().fields().iter().zip(interpolated.values().iter().zip(predicted.values()))
-        {
-            self.gaps.push(match values {
-                (Value::Number(from), Value::Number(to)) if field.is_angle() => wrap_angle(to - from),
-                (Value::Number(from), Value::Number(to)) => to - from,
-                _ => 0.0,
-            });
+        let values = interpolated.values().iter().zip(predicted.values());
+        for (field, (from, to)) in predicted.kind().fields().iter().zip(values) {
+            self.gaps.push(Gap::between(from, to, field.is_angle()).unwrap_or_default());
         }
     }
 
@@ -79,32 +75,34 @@ impl Blend {
 
     /// Keeps the entity from going much faster than it moves. A correction would otherwise add to the drift of its
     /// lead. Once it is wholly ahead it may touch the player, and there being right matters more.
-    pub fn limit_step(&mut self, entity: &mut Entity, interpolated: [f32; 2], own_speed: f32, seconds: f32) {
+    pub fn limit_step(&mut self, entity: &mut Entity, interpolated: [f32; 3], own_speed: f32, seconds: f32) {
         let was_held_back = std::mem::take(&mut self.is_held_back);
         if let Some(last) = self.last {
             let own_way = length(way(last.interpolated, interpolated)).max(own_speed * seconds);
             let most = own_way + MAX_DRIFT * seconds;
-            let step = way(last.drawn, entity.position());
+            let step = way(last.drawn, entity.position_3d());
             if length(step) > most
                 && length(step) < entity.kind().snap_distance()
                 && (was_held_back || self.lead < 1.0)
             {
                 let share = most / length(step);
-                entity.set("x", last.drawn[0] + share * step[0]).set("y", last.drawn[1] + share * step[1]);
+                for (axis, name) in entity.kind().axes().iter().enumerate() {
+                    entity.set(name, last.drawn[axis] + share * step[axis]);
+                }
                 self.is_held_back = true;
             }
         }
-        self.last = Some(LastFrame { interpolated, drawn: entity.position() });
+        self.last = Some(LastFrame { interpolated, drawn: entity.position_3d() });
     }
 
     pub fn apply(&self, entity: &mut Entity, predicted: Option<&Entity>) {
-        for (index, (value, gap)) in entity.values_mut().iter_mut().zip(&self.gaps).enumerate() {
-            match (value, predicted) {
-                (Value::Number(number), _) => *number += gap * self.lead,
-                (value, Some(predicted)) if self.lead > MOSTLY_AHEAD => {
-                    value.clone_from(&predicted.values()[index])
-                }
-                _ => {}
+        for (index, gap) in self.gaps.iter().enumerate().take(entity.values().len()) {
+            let is_angle = entity.kind().fields()[index].is_angle();
+            let value = &mut entity.values_mut()[index];
+            if !value.numbers().is_empty() {
+                gap.times(self.lead).add_to(value, is_angle);
+            } else if let Some(predicted) = predicted.filter(|_| self.lead > MOSTLY_AHEAD) {
+                value.clone_from(&predicted.values()[index]);
             }
         }
     }

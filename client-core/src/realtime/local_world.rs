@@ -20,6 +20,7 @@ use tickwire_sim::{
 use super::border::{Ahead, Border};
 use super::guess::{guess_frame, is_unplayed, publish_visible, visible_events};
 use super::inputs::LocalInputs;
+use super::shedding::{Shedding, Stopwatch};
 use super::smoothing::{Smoother, progress_after};
 use super::tuning::MAX_PREDICTION_SECONDS;
 use crate::event_queue::EventQueue;
@@ -87,10 +88,12 @@ pub(super) struct LocalWorld {
     smoother: Smoother,
     border: Border,
     ahead: Entities,
+    stopwatch: Option<Stopwatch>,
+    shedding: Shedding,
 }
 
 impl LocalWorld {
-    pub fn new(level: Level, start: &Start) -> Self {
+    pub fn new(level: Level, start: &Start, stopwatch: Option<Stopwatch>) -> Self {
         Self {
             level,
             receiver: SetReceiver::default(),
@@ -102,6 +105,8 @@ impl LocalWorld {
             smoother: Smoother::default(),
             border: Border::new(start.schema.tick_rate()),
             ahead: Entities::new(&start.schema),
+            stopwatch,
+            shedding: Shedding::default(),
         }
     }
 
@@ -147,9 +152,17 @@ impl LocalWorld {
         events: &mut EventQueue,
     ) -> Result<(), ProtocolError> {
         self.smoother.fade(now);
-        if let Some((tick, set)) = self.arrived.take() {
+        if let Some((tick, mut set)) = self.arrived.take() {
+            let own =
+                self.ahead.iter().filter(|entity| entity.owner().is_some_and(|owner| seats.contains(&owner)));
+            let own: Vec<_> = own.map(Entity::id).collect();
+            let bodies = Level::keep_nearest(&mut set, &own, self.shedding.max_bodies.unwrap_or(usize::MAX));
+            let began = self.stopwatch.map(|stopwatch| stopwatch());
             events.set_tolerance(self.ticks_per_second.div_ceil(2));
             self.reconcile(tick, set, seats, inputs, events)?;
+            if let (Some(stopwatch), Some(began)) = (self.stopwatch, began) {
+                self.shedding.note_replay(stopwatch().saturating_sub(began), bodies);
+            }
             events.cancel_unconfirmed(tick);
         }
         if let Some(mut guess) = self.guess.take() {

@@ -6,6 +6,7 @@
 //! | `inputs`, `uplink` | The player's inputs by tick, and the packets that carry them |
 //! | `interpolation`, `prediction` | In `snapshots` sync: the others' entities, and the player's own |
 //! | `local_world`, `border`, `lead` | In `snapshots` sync: prediction by the game's own `step`, and its seam with the rest |
+//! | `shedding` | Keeps that prediction within a frame's time |
 //! | `rollback`, `catch_up` | In `inputs` sync: the confirmed world and the predicted one |
 //! | `smoothing` | In both: fades a correction out |
 
@@ -19,6 +20,7 @@ mod lead;
 mod local_world;
 mod prediction;
 mod rollback;
+mod shedding;
 mod smoothing;
 mod tuning;
 mod uplink;

@@ -7,8 +7,8 @@
 
 use std::collections::BTreeMap;
 
-use tickwire_proto::snapshot::{Generation, GenerationTracker, blend, wrap_angle};
-use tickwire_sim::{Entity, EntityId, Tick, Timestamp, Value, maths};
+use tickwire_proto::snapshot::{Gap, Generation, GenerationTracker, blend};
+use tickwire_sim::{Entity, EntityId, Tick, Timestamp, maths};
 
 use crate::scene::Canvas;
 
@@ -36,21 +36,20 @@ fn counterpart<'a>(list: &'a [Entity], index: usize, entity: &Entity) -> Option<
 struct VisualOffset {
     /// Another entity that takes the id over does not inherit the offset.
     life: Generation,
-    fields: Vec<f32>,
+    fields: Vec<Gap>,
 }
 
 impl VisualOffset {
     /// Adds what it takes for `new` to be drawn where `old` was.
     fn add_jump(&mut self, old: &Entity, new: &Entity) {
-        self.fields.resize(new.values().len(), 0.0);
+        self.fields.resize(new.values().len(), Gap::default());
         let offsets = self.fields.iter_mut().zip(new.kind().fields());
         let values = old.values().iter().zip(new.values());
-        for ((offset, field), values) in offsets.zip(values) {
-            let (Value::Number(old), Value::Number(new)) = values else { continue };
-            if field.is_angle() {
-                *offset = wrap_angle(*offset + old - new);
-            } else if field.moves() {
-                *offset += old - new;
+        for ((offset, field), (old, new)) in offsets.zip(values) {
+            if field.moves() || field.is_angle() || field.is_rotation() {
+                let mut drawn = old.clone();
+                offset.add_to(&mut drawn, field.is_angle());
+                *offset = Gap::between(new, &drawn, field.is_angle()).unwrap_or_default();
             }
         }
     }
@@ -97,9 +96,9 @@ impl Smoother {
         self.faded_at = now;
         self.offsets.retain(|_, offset| {
             for field in &mut offset.fields {
-                *field *= remaining;
+                *field = field.times(remaining);
             }
-            offset.fields.iter().any(|field| field.abs() > NEGLIGIBLE)
+            offset.fields.iter().any(|field| field.length() > NEGLIGIBLE)
         });
     }
 
@@ -125,11 +124,14 @@ impl Smoother {
             canvas.leads.push((entity.id(), 1.0));
             let values = canvas.entities.push(entity).values_mut();
             for (place, (value, field)) in values.iter_mut().zip(entity.kind().fields()).enumerate() {
-                let Value::Number(number) = value else { continue };
-                if let Some(Value::Number(from)) = from_values.get(place) {
-                    *number = blend(*from, *number, progress, field.is_angle());
+                if let Some(from) = from_values.get(place)
+                    && let Some(blended) = blend(from, value, progress, field.is_angle())
+                {
+                    *value = blended;
                 }
-                *number += offsets.get(place).unwrap_or(&0.0);
+                if let Some(offset) = offsets.get(place) {
+                    offset.add_to(value, field.is_angle());
+                }
             }
         }
     }

@@ -5,6 +5,8 @@ use std::sync::Arc;
 use tickwire_proto::input::PackedInput;
 use tickwire_sim::{Entity, Schema};
 
+use super::shedding::Stopwatch;
+
 /// In either sync mode, a client predicts at most this many seconds past what the server has told it.
 pub(super) const MAX_PREDICTION_SECONDS: u64 = 2;
 
@@ -23,6 +25,8 @@ pub(crate) struct Tuning {
     /// Whether an input packet waits for the server's next datagram, so that the transport's
     /// acknowledgement of that leaves in the same UDP packet.
     pub replies: bool,
+    /// Without one, no bodies are shed.
+    pub stopwatch: Option<Stopwatch>,
 }
 
 impl Tuning {
@@ -32,6 +36,6 @@ impl Tuning {
 
 impl Default for Tuning {
     fn default() -> Self {
-        Self { draws: true, input_rate: 30, input_delay: 0, predictor: None, replies: false }
+        Self { draws: true, input_rate: 30, input_delay: 0, predictor: None, replies: false, stopwatch: None }
     }
 }

@@ -30,6 +30,7 @@ struct ConnectionCore {
 
 impl ConnectionCore {
     fn new(server: ServerUrl, only: Option<TransportKind>, client: Client) -> Rc<Self> {
+        let client = client.with_stopwatch(super::browser::monotonic);
         Rc::new_cyclic(|this: &Weak<Self>| {
             let on_event = Rc::new({
                 let this = this.clone();

@@ -8,23 +8,23 @@ use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{DeriveInput, Result};
 
-use self::model::{Entity, EntityField, Sending};
+use self::model::{Entity, EntityField, Motion, Sending};
 use crate::attributes::{Audience, wire_name};
+use crate::dimension::Dimension;
 
-pub fn expand(item: &DeriveInput) -> Result<TokenStream> {
-    let entity = Entity::parse(item)?;
+pub fn expand(item: &DeriveInput, dimension: Dimension) -> Result<TokenStream> {
+    let entity = Entity::parse(item, dimension)?;
     let name = &item.ident;
     let kind = &entity.kind;
     let by_hand = entity.by_hand;
-    let publishes_motion = match &entity.motion {
-        Some(motion) => {
-            let turns = motion.turns;
-            quote!(Some(#turns))
+    let motion = match &entity.motion {
+        Some(Motion { turns, gravity, .. }) => {
+            let gravity = gravity.as_ref().map_or(quote!(None), |gravity| quote!(Some(#gravity)));
+            quote!(Some(#dimension::typed::Motion { turns: #turns, gravity: #gravity }))
         }
         None => quote!(None),
     };
-    let build_body =
-        if entity.has_body { quote!(Some(::tickwire_sim::Body::build(self))) } else { quote!(None) };
+    let build_body = if entity.has_body { quote!(Some(#dimension::Body::build(self))) } else { quote!(None) };
     let unsent: Vec<_> =
         entity.fields.iter().filter(|field| matches!(field.sending, Sending::Never)).collect();
     let unsent_names = unsent.iter().map(|field| wire_name(field.ident));
@@ -52,17 +52,17 @@ pub fn expand(item: &DeriveInput) -> Result<TokenStream> {
         }
 
         #[automatically_derived]
-        impl ::tickwire_sim::typed::Replicate for #name {
+        impl #dimension::typed::Replicate for #name {
             const KIND: &'static str = #kind;
-            const PUBLISHES_MOTION: Option<bool> = #publishes_motion;
+            const MOTION: Option<#dimension::typed::Motion> = #motion;
             const IS_PUBLISHED_BY_HAND: bool = #by_hand;
             const UNSENT: &'static [&'static str] = &[#(#unsent_names),*];
 
             fn build_body(
                 &self,
             ) -> Option<(
-                ::tickwire_sim::rapier2d::prelude::RigidBodyBuilder,
-                ::tickwire_sim::rapier2d::prelude::ColliderBuilder,
+                #dimension::prelude::RigidBodyBuilder,
+                #dimension::prelude::ColliderBuilder,
             )> {
                 #build_body
             }

@@ -7,10 +7,10 @@ use syn::{DeriveInput, Error, Expr, Field, Ident, Result, Type};
 use crate::attributes::{
     Argument, Audience, FieldAttribute, arguments, named_fields, only_attribute, predict_audience, wire_name,
 };
+use crate::dimension::Dimension;
 
 /// An entity's JSON and its view have these beside its fields.
 const RESERVED: [&str; 4] = ["id", "kind", "seat", "owner"];
-const RESERVED_BY_BODY: [&str; 8] = ["x", "y", "vx", "vy", "angle", "spin", "position", "velocity"];
 
 pub enum Sending {
     /// To every client that draws it, and exactly to those that predict it.
@@ -42,9 +42,11 @@ pub struct Motion {
     pub reach: Expr,
     pub speed: Expr,
     pub turns: bool,
+    pub gravity: Option<Expr>,
 }
 
 pub struct Entity<'a> {
+    pub dimension: Dimension,
     /// An expression for the kind's name.
     pub kind: TokenStream,
     pub config: Option<Expr>,
@@ -57,8 +59,9 @@ pub struct Entity<'a> {
 }
 
 impl<'a> Entity<'a> {
-    pub fn parse(item: &'a DeriveInput) -> Result<Self> {
+    pub fn parse(item: &'a DeriveInput, dimension: Dimension) -> Result<Self> {
         let mut entity = Self {
+            dimension,
             kind: snake_case(&wire_name(&item.ident)).to_token_stream(),
             config: None,
             by_hand: false,
@@ -130,7 +133,8 @@ impl<'a> Entity<'a> {
             ));
         }
         let name = wire_name(ident);
-        if RESERVED.contains(&name.as_str()) || (self.has_body && RESERVED_BY_BODY.contains(&name.as_str())) {
+        let is_the_bodys = self.has_body && self.dimension.body_names().contains(&name.as_str());
+        if RESERVED.contains(&name.as_str()) || is_the_bodys {
             return Err(Error::new_spanned(
                 ident,
                 format!("every such entity has a `{name}`; choose another name"),
@@ -179,20 +183,31 @@ impl<'a> Entity<'a> {
 
 impl Motion {
     fn parse(arguments: Vec<(Argument, Span)>, span: Span) -> Result<Self> {
-        let wrong =
-            |span| Error::new(span, "write `body(reach = METRES, speed = TOP_SPEED)`, and perhaps `upright`");
+        let wrong = |span| {
+            Error::new(
+                span,
+                "write `body(reach = METRES, speed = TOP_SPEED)`, and perhaps `upright` or `gravity = …`",
+            )
+        };
         let mut reach = None;
         let mut speed = None;
         let mut turns = true;
+        let mut gravity = None;
         for (argument, span) in arguments {
             match argument {
                 Argument::Setting(name, value) if name == "reach" => reach = Some(value),
                 Argument::Setting(name, value) if name == "speed" => speed = Some(value),
+                Argument::Setting(name, value) if name == "gravity" => gravity = Some(value),
                 Argument::Word(word) if word == "upright" => turns = false,
                 _ => return Err(wrong(span)),
             }
         }
-        Ok(Self { reach: reach.ok_or_else(|| wrong(span))?, speed: speed.ok_or_else(|| wrong(span))?, turns })
+        Ok(Self {
+            reach: reach.ok_or_else(|| wrong(span))?,
+            speed: speed.ok_or_else(|| wrong(span))?,
+            turns,
+            gravity,
+        })
     }
 }
 

@@ -7,6 +7,7 @@ use syn::spanned::Spanned;
 
 use super::model::{Entity, EntityField, Motion};
 use crate::attributes::{Audience, FieldAttribute, Form, wire_name};
+use crate::dimension::Dimension;
 
 pub struct Published {
     /// The `impl Describe`.
@@ -45,6 +46,8 @@ fn as_value(field: &EntityField<'_>, form: &Form) -> TokenStream {
         Form::Number { .. } | Form::Angle { .. } => {
             quote_spanned!(ty.span()=> <#ty as ::tickwire_sim::NumberValue>)
         }
+        Form::Vector { .. } => quote_spanned!(ty.span()=> <#ty as ::tickwire_sim::VectorValue>),
+        Form::Rotation { .. } => quote_spanned!(ty.span()=> <#ty as ::tickwire_sim::RotationValue>),
         Form::Text { .. } => quote_spanned!(ty.span()=> <#ty as ::tickwire_sim::TextValue>),
         Form::Plain => quote_spanned!(ty.span()=> <#ty as ::tickwire_sim::PlainValue>),
     }
@@ -57,6 +60,8 @@ fn describe_field(field: &EntityField<'_>, attribute: &FieldAttribute) -> TokenS
         Form::Integer { range } => quote!(::tickwire_sim::Field::integer(#name, #value::widen(#range))),
         Form::Number { range, step } => quote!(::tickwire_sim::Field::number(#name, #range, #step)),
         Form::Angle { bits } => quote!(::tickwire_sim::Field::angle(#name, #bits)),
+        Form::Vector { max, step } => quote!(::tickwire_sim::Field::vector(#name, #max, #step)),
+        Form::Rotation { bits } => quote!(::tickwire_sim::Field::rotation(#name, #bits)),
         Form::Text { max_bytes } => quote!(::tickwire_sim::Field::text(#name, #max_bytes)),
         Form::Plain => quote!(#value::field(#name)),
     };
@@ -72,10 +77,13 @@ fn describe_field(field: &EntityField<'_>, attribute: &FieldAttribute) -> TokenS
 
 fn describe_kind(entity: &Entity<'_>, groups: &[Group<'_>]) -> TokenStream {
     let name = &entity.kind;
+    let dimension = entity.dimension;
     let mut kind = match &entity.motion {
-        Some(Motion { reach, speed, turns }) => {
-            quote!(::tickwire_sim::typed::body_kind(#name, #reach, #speed, #turns))
+        Some(Motion { reach, speed, .. }) => {
+            let motion = quote!(<Self as #dimension::typed::Replicate>::MOTION?);
+            quote!(#dimension::typed::body_kind(#name, #reach, #speed, #motion))
         }
+        None if dimension == Dimension::Three => quote!(::tickwire_sim::Kind::new(#name).in_3d()),
         None => quote!(::tickwire_sim::Kind::new(#name)),
     };
     for (audience, fields) in groups {
@@ -88,13 +96,14 @@ fn describe_kind(entity: &Entity<'_>, groups: &[Group<'_>]) -> TokenStream {
 
 fn describe(item: &DeriveInput, entity: &Entity<'_>, kind: &TokenStream) -> TokenStream {
     let name = &item.ident;
+    let dimension = entity.dimension;
     let (generics, config) = match &entity.config {
         Some(config) => (TokenStream::new(), quote!(#config)),
         None => (quote!(<AnyConfig>), quote!(AnyConfig)),
     };
     quote! {
         #[automatically_derived]
-        impl #generics ::tickwire_sim::typed::Describe<#config> for #name {
+        impl #generics #dimension::typed::Describe<#config> for #name {
             fn kind(config: &#config) -> Option<::tickwire_sim::Kind> {
                 #kind
             }
@@ -114,7 +123,7 @@ pub fn expand(item: &DeriveInput, entity: &Entity<'_>) -> Published {
     }
     let groups = groups(entity);
     let kind = describe_kind(entity, &groups);
-    let (mut declared, mut read) = motion_view(entity.motion.as_ref());
+    let (mut declared, mut read) = motion_view(entity.motion.as_ref(), entity.dimension);
     let mut publish = TokenStream::new();
     for (field, attribute) in groups.iter().flat_map(|(_, fields)| fields) {
         let EntityField { ident, ty, .. } = field;
@@ -155,16 +164,29 @@ pub fn expand(item: &DeriveInput, entity: &Entity<'_>) -> Published {
 }
 
 /// The view's fields for a body, and how they are read.
-fn motion_view(motion: Option<&Motion>) -> (TokenStream, TokenStream) {
+fn motion_view(motion: Option<&Motion>, dimension: Dimension) -> (TokenStream, TokenStream) {
     let Some(motion) = motion else { return Default::default() };
-    let vector = quote!(::tickwire_sim::rapier2d::prelude::Vector);
-    let number = quote!(<f32 as ::tickwire_sim::NumberValue>::from_value(values.next()?)?);
+    let next = |form| quote!(::tickwire_sim::#form::from_value(values.next()?)?);
+    let number = next(quote!(NumberValue));
+    let vector = quote!(#dimension::prelude::Vector);
+    let read_vector = match dimension {
+        Dimension::Two => quote!(#vector::new(#number, #number)),
+        Dimension::Three => quote!(#vector::new(#number, #number, #number)),
+    };
     let mut declared = quote!(pub position: #vector, pub velocity: #vector,);
-    let mut read =
-        quote!(position: #vector::new(#number, #number), velocity: #vector::new(#number, #number),);
-    if motion.turns {
+    let mut read = quote!(position: #read_vector, velocity: #read_vector,);
+    if motion.turns && dimension == Dimension::Two {
         declared.extend(quote!(pub angle: f32, pub spin: f32,));
         read.extend(quote!(angle: #number, spin: #number,));
+    } else if motion.turns {
+        let rotation = next(quote!(RotationValue));
+        let spin = next(quote!(VectorValue));
+        declared.extend(quote!(pub rotation: #dimension::prelude::Rotation, pub spin: #vector,));
+        read.extend(quote!(rotation: #rotation, spin: #spin,));
+    }
+    if motion.gravity.is_some() {
+        declared.extend(quote!(pub ay: f32,));
+        read.extend(quote!(ay: #number,));
     }
     (declared, read)
 }

@@ -32,6 +32,13 @@ impl SetMember {
         &self.motion[self.motion.len() / 2..]
     }
 
+    /// The distance between two bodies. Their first axes are of position: two of three, or three of six.
+    pub fn steps_to(&self, other: &Self) -> u64 {
+        let axes = self.places().iter().zip(other.places()).take(self.places().len().div_ceil(2));
+        let squares = axes.map(|(ours, &theirs)| u64::from(ours.abs_diff(theirs)).pow(2));
+        squares.fold(0, u64::saturating_add).isqrt()
+    }
+
     fn is_close_to(&self, other: &Self) -> bool {
         let is_within = |ours: &[i32], theirs: &[i32], tolerance| {
             ours.iter().zip(theirs).all(|(ours, &theirs)| ours.abs_diff(theirs) <= tolerance)
@@ -59,6 +66,11 @@ impl PredictedSet {
     /// The members, by key.
     pub fn members(&self) -> &[SetMember] {
         &self.0
+    }
+
+    /// Removes the members for which `keep` is false.
+    pub fn retain(&mut self, keep: impl FnMut(&SetMember) -> bool) {
+        self.0.retain(keep);
     }
 
     /// The member with this key.

@@ -13,7 +13,7 @@
 use smallvec::SmallVec;
 
 use super::record::GroupVersion;
-use crate::blend::blend;
+use crate::blend::{Gap, blend};
 use crate::dead_reckoning::{GroupLayout, PARTS_PER_TICK};
 use crate::entities::Entities;
 use crate::entity::Entity;
@@ -114,7 +114,7 @@ impl TimedVersion {
 struct ErrorOffset {
     fade: Fade,
     /// By field.
-    errors: Vec<f32>,
+    errors: Vec<Gap>,
 }
 
 #[derive(Debug, Default)]
@@ -141,19 +141,17 @@ impl GroupHistory {
             if time <= next.fade.from {
                 continue;
             }
-            value = match (value, next.value(layout, field, time)) {
-                (Value::Number(from), Value::Number(to)) => {
-                    Value::Number(blend(from, to, next.fade.share_done(time), is_angle))
-                }
-                (_, new) if next.start() <= time => new,
-                (old, _) => old,
-            };
+            let new = next.value(layout, field, time);
+            if let Some(blended) = blend(&value, &new, next.fade.share_done(time), is_angle) {
+                value = blended;
+            } else if next.start() <= time {
+                value = new;
+            }
         }
-        if let Value::Number(number) = &mut value
-            && let Some(offset) = &self.offset
+        if let Some(offset) = &self.offset
             && time < offset.fade.until
         {
-            *number = blend(*number, *number + offset.errors[field], offset.fade.share_left(time), is_angle);
+            offset.errors[field].times(offset.fade.share_left(time)).add_to(&mut value, is_angle);
         }
         value
     }
@@ -194,17 +192,19 @@ impl GroupHistory {
     fn offset_from(&self, late: &TimedVersion, layout: &GroupLayout, playback: Playback) -> Box<ErrorOffset> {
         let now = playback.drawn;
         let base = self.base(now);
-        let mut errors = vec![0.0; layout.fields.len()];
+        let mut errors = vec![Gap::default(); layout.fields.len()];
         let mut distance_squared = 0.0;
         let mut speed_squared = 0.0;
         for (index, field) in layout.fields.iter().enumerate() {
-            let Value::Number(drawn) = self.sample(base, layout, index, now) else { continue };
-            let Some(truth) = late.number(layout, index, now) else { continue };
-            let error = drawn - truth;
-            errors[index] = error;
+            let is_angle = matches!(field.ty, FieldType::Angle { .. });
+            let drawn = self.sample(base, layout, index, now);
+            errors[index] =
+                Gap::between(&late.value(layout, index, now), &drawn, is_angle).unwrap_or_default();
             if field.is_moving_number()
+                && let Some(truth) = late.number(layout, index, now)
                 && let Some(a_tick_later) = late.number(layout, index, now + 1.0)
             {
+                let error = errors[index].length();
                 let speed = a_tick_later - truth;
                 distance_squared += error * error;
                 speed_squared += speed * speed;

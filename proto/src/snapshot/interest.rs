@@ -13,7 +13,7 @@ const HYSTERESIS: f32 = 1.1;
 pub(super) struct InterestIndex {
     /// The slots that hold an entity.
     live: SlotSet,
-    /// Those of them that have no position, and so are of interest everywhere.
+    /// Those of them that are of interest everywhere.
     unplaced: SlotSet,
     /// By seat.
     owned: Vec<Vec<u16>>,
@@ -35,12 +35,12 @@ impl InterestIndex {
         &self.live
     }
 
-    /// Adds a slot that has got an entity, with the indices of its kind's `x` and `y` if it has a position.
-    pub fn insert(&mut self, slot: usize, position_fields: Option<[usize; 2]>) {
+    /// Adds a slot that has got an entity. `is_placed` says whether interest in it goes by its position.
+    pub fn insert(&mut self, slot: usize, is_placed: bool) {
         self.live.grow(slot + 1);
         self.unplaced.grow(slot + 1);
         self.live.insert(slot);
-        self.unplaced.insert_if(slot, position_fields.is_none());
+        self.unplaced.insert_if(slot, !is_placed);
     }
 
     pub fn remove(&mut self, slot: usize) {
@@ -61,7 +61,8 @@ impl InterestIndex {
     }
 
     pub fn set_positions(&mut self, positions: impl Iterator<Item = ([f32; 2], u32)>) {
-        self.grid.get_or_insert_default().rebuild(positions);
+        let placed = positions.filter(|&(_, slot)| !self.unplaced.contains(slot as usize));
+        self.grid.get_or_insert_default().rebuild(placed);
     }
 
     pub fn clear_positions(&mut self) {

@@ -77,5 +77,5 @@ pub use replica::{Applied, Replica};
 pub use sender::{PacketOptions, Sender};
 pub use table::{MAX_ENTITIES, PublishError, Table};
 
-pub use crate::blend::{blend, wrap_angle};
+pub use crate::blend::{Gap, blend, wrap_angle};
 pub use crate::viewer::{Focus, Viewer};

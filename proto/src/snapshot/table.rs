@@ -59,6 +59,54 @@ pub(super) struct EncodedVersion {
     pub start: Tick,
     values: QuantisedGroup,
     bits: BitWriter,
+    /// If its rates were dropped, the values with them.
+    with_rates: Option<Box<QuantisedGroup>>,
+    /// If it has a rate and stands still, the truth that was last found within its tolerance. That needs no new check.
+    at_rest: Vec<Value>,
+}
+
+impl EncodedVersion {
+    #[inline]
+    fn still_holds(&mut self, group: &GroupLayout, age: u64, truth: &[Value]) -> bool {
+        if !self.at_rest.is_empty() && self.at_rest == truth {
+            return true;
+        }
+        let holds = group.is_within_tolerance(&self.values, age, truth);
+        if holds && group.moves && group.stands_still(&self.values) {
+            truth.clone_into(&mut self.at_rest);
+        }
+        holds
+    }
+
+    /// Whether its rates have failed to foresee `truth`, `age` ticks on. If they were sent, they have paid for their
+    /// bits unless they failed at the first update.
+    fn is_erratic(&self, group: &GroupLayout, age: u64, is_first_update: bool, truth: &[Value]) -> bool {
+        match &self.with_rates {
+            Some(values) => !group.is_within_tolerance(values, age, truth),
+            None => is_first_update,
+        }
+    }
+
+    #[inline]
+    fn replace(
+        &mut self,
+        group: &GroupLayout,
+        tick: Tick,
+        truth: &[Value],
+        drops_rates: bool,
+    ) -> Result<(), WrongType> {
+        self.start = tick;
+        self.at_rest.clear();
+        group.quantise(truth, &mut self.values)?;
+        if drops_rates {
+            self.with_rates.get_or_insert_default().as_mut().clone_from(&self.values);
+            group.drop_rates(&mut self.values);
+        } else {
+            self.with_rates = None;
+        }
+        group.encode(&self.values, &mut self.bits);
+        Ok(())
+    }
 }
 
 #[derive(Debug, Default)]
@@ -96,6 +144,7 @@ impl TableSlot {
 pub struct Table {
     schema: Schema,
     tick: Tick,
+    previous_tick: Tick,
     /// Counts the passes over a tick's entities: the updates, and the ticks noted between them.
     pass: u64,
     slots: Vec<TableSlot>,
@@ -117,6 +166,7 @@ impl Table {
         Self {
             schema: schema.clone(),
             tick: Tick(0),
+            previous_tick: Tick(0),
             pass: 0,
             slots: Vec::new(),
             by_id: IdMap::default(),
@@ -151,7 +201,7 @@ impl Table {
     /// that has left its tolerance. Pass `focused` if any viewer has a focus. After an error the
     /// table must not be used.
     pub fn update(&mut self, tick: Tick, entities: &Entities, focused: bool) -> Result<(), PublishError> {
-        self.tick = tick;
+        self.previous_tick = std::mem::replace(&mut self.tick, tick);
         self.pass += 1;
         let reuse_ticks = SLOT_REUSE_SECONDS * u64::from(self.schema.tick_rate().0);
         self.free.forget_despawns_before(tick.back(reuse_ticks));
@@ -206,17 +256,21 @@ impl Table {
         for (group_index, (group, version)) in layout.groups.iter().zip(&mut slot.versions).enumerate() {
             let truth = &entity.values[group.range.clone()];
             let age = self.tick.since(version.start);
-            if !is_new && group.is_within_tolerance(&version.values, age, truth) {
+            if !is_new && version.still_holds(group, age, truth) {
                 continue;
             }
-            if let Err(WrongType { field }) = group.encode(truth, &mut version.values, &mut version.bits) {
+            // A client that predicts from its snapshots needs the rates of its own entities.
+            let drops_rates = group.has_optional_rates
+                && !is_new
+                && !entity.kind.is_predicted()
+                && version.is_erratic(group, age, version.start == self.previous_tick, truth);
+            if let Err(WrongType { field }) = version.replace(group, self.tick, truth, drops_rates) {
                 let value = entity.values[field].clone();
                 return Err(PublishMistake::WrongType {
                     value,
                     field: entity.kind.fields[field].name.clone(),
                 });
             }
-            version.start = self.tick;
             changed_groups |= 1 << group_index;
         }
         let number =
@@ -265,7 +319,9 @@ impl Table {
         slot.spawn_header.option(entity.owner, |writer, owner| layout.write_seat(owner, writer));
         debug_assert!(slot.position.is_none(), "a free slot is in no grid");
         self.by_id.insert(entity.id, index as u16);
-        self.interest.insert(index, layout.kinds[slot.kind].position);
+        let is_placed =
+            layout.kinds[slot.kind].position.is_some() && !entity.kind.flags.is_always_of_interest;
+        self.interest.insert(index, is_placed);
         Ok(index)
     }
 

@@ -4,7 +4,6 @@ use tickwire_sim::{Difference, Entities, Entity, Seat, Value, World};
 
 /// Within this share of the radius of interest an entity must be there. At the very edge, rounding decides.
 const SURELY_IN_RANGE: f32 = 0.99;
-const POSITION_FIELDS: [&str; 2] = ["x", "y"];
 
 pub(super) struct SnapshotComparison {
     /// The farthest that a decoded entity is from its true place.
@@ -15,7 +14,7 @@ pub(super) struct SnapshotComparison {
 
 /// Compares what the holder of `seats` has decoded with the server's state on the same tick.
 pub(super) fn compare(truth: &World, seats: &[Seat], decoded: &Entities) -> SnapshotComparison {
-    let viewer = truth.viewer(seats);
+    let mut viewer = truth.viewer(seats);
     let mut published = truth.entities();
     published.retain(|entity| truth.sees(seats, entity.id()) && entity.hide_from(&viewer));
 
@@ -28,12 +27,11 @@ pub(super) fn compare(truth: &World, seats: &[Seat], decoded: &Entities) -> Snap
         }
         differences.extend(misplaced(original, Some(entity)));
     }
+    for focus in &mut viewer.foci {
+        focus.radius *= SURELY_IN_RANGE;
+    }
     for entity in published.iter() {
-        let [x, y] = entity.position();
-        let is_near = viewer.foci.first().is_none_or(|focus| {
-            (x - focus.centre[0]).hypot(y - focus.centre[1]) < SURELY_IN_RANGE * focus.radius
-        });
-        if is_near && decoded.by_id(entity.id()).is_none() {
+        if entity.is_of_interest_to(&viewer) && decoded.by_id(entity.id()).is_none() {
             differences.extend(misplaced(Some(entity), None));
         }
     }
@@ -50,9 +48,8 @@ fn misplaced(truth: Option<&Entity>, decoded: Option<&Entity>) -> Vec<Difference
         _ => false,
     };
     let mut differences = Difference::between(truth, decoded, is_too_far);
-    differences.retain(|difference| {
-        difference.field == "kind" || POSITION_FIELDS.contains(&difference.field.as_str())
-    });
+    let axes = truth.map_or(&[][..], |entity| entity.kind().axes());
+    differences.retain(|difference| difference.field == "kind" || axes.contains(&difference.field.as_str()));
     differences
 }
 
@@ -60,7 +57,7 @@ fn misplaced(truth: Option<&Entity>, decoded: Option<&Entity>) -> Vec<Difference
 fn position_tolerance(entity: &Entity) -> f32 {
     let mut tolerance = 0.0_f32;
     for field in entity.kind().fields() {
-        if POSITION_FIELDS.contains(&field.name()) {
+        if entity.kind().axes().contains(&field.name()) {
             tolerance = tolerance.max(field.max_error() as f32);
         }
     }

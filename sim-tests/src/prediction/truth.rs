@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, VecDeque};
 use tickwire_host::Record;
 use tickwire_proto::snapshot::blend;
 use tickwire_sim::log::Replay;
-use tickwire_sim::{Code, Entities, Entity, EntityId, Level, Reason, Rules, Seed, Tick, Value, World};
+use tickwire_sim::{Code, Entities, Entity, EntityId, Level, Reason, Rules, Seed, Tick, World};
 
 /// No picture waits longer than this for its truth.
 const KEPT_SECONDS: usize = 4;
@@ -93,8 +93,8 @@ impl Truth {
         for ((value, old), field) in
             entity.values_mut().iter_mut().zip(from.values()).zip(from.kind().fields())
         {
-            if let (Value::Number(number), Value::Number(old)) = (value, old) {
-                *number = blend(*old, *number, time.fract() as f32, field.is_angle());
+            if let Some(blended) = blend(old, value, time.fract() as f32, field.is_angle()) {
+                *value = blended;
             }
         }
         Some(entity)

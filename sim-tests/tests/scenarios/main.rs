@@ -4,6 +4,7 @@ mod auth;
 mod backend;
 mod closing;
 mod computers;
+mod cubes;
 mod deaf;
 mod determinism;
 mod file_growth;

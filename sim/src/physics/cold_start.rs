@@ -5,13 +5,13 @@
 //! step's own substeps, and stacks then sag and never rest. So they are dropped here, once a step, as each contact
 //! is found.
 
-use rapier2d::geometry::{ContactData, ContactManifold, ContactManifoldData};
-use rapier2d::parry::query::details::NormalConstraints;
-use rapier2d::parry::query::{
+use super::rapier::geometry::{ContactData, ContactManifold, ContactManifoldData};
+use super::rapier::parry::query::details::NormalConstraints;
+use super::rapier::parry::query::{
     ClosestPoints, Contact, ContactManifoldsWorkspace, NonlinearRigidMotion, PersistentQueryDispatcher,
     QueryDispatcher, ShapeCastHit, ShapeCastOptions, ShapeDistance, ShapeIntersection, Unsupported,
 };
-use rapier2d::prelude::{NarrowPhase, Pose, Shape, Vector};
+use super::rapier::prelude::{NarrowPhase, Pose, Shape, Vector};
 
 /// Rapier's own dispatcher in all else. A world's dispatcher is not saved, so a loaded one is given it again.
 #[derive(Default)]
@@ -40,10 +40,8 @@ impl PersistentQueryDispatcher<ContactManifoldData, ContactData> for ColdStart {
         }
         self.rapiers().contact_manifolds(pose, first, second, prediction, manifolds, workspace)?;
         for point in manifolds.iter_mut().flat_map(|manifold| &mut manifold.points) {
-            // Rapier lets a contact bounce only if this is zero, which it always is on a client's first step.
-            point.data.impulse = 0.0;
-            point.data.warmstart_impulse = 0.0;
-            point.data.warmstart_tangent_impulse.fill(0.0);
+            // The last impulse goes too: Rapier lets a contact bounce only if that is zero, as on a client's first step.
+            point.data = ContactData::default();
         }
         Ok(())
     }

@@ -2,9 +2,13 @@
 //!
 //! Rollback, recovery and replays all need a copy of a world to step exactly as the original does. Rapier's
 //! own serialisation nearly gives that. `saved` and `pending` add what it leaves out.
+//!
+//! This module and `typed` are compiled once for each dimension. Their parent gives them `rapier`, and in
+//! `dimension` the little that differs.
 
 mod cold_start;
-mod motion;
+mod joints;
+mod meshes;
 mod near;
 mod overlay;
 mod pending;
@@ -15,8 +19,9 @@ mod sight;
 mod tracking;
 mod world;
 
-pub(crate) use motion::SentJoint;
+pub(crate) use joints::SentJoint;
 pub use rewind::{Hit, Rewound};
 pub use tracking::Reach;
 pub use world::Physics;
-pub(crate) use world::publish_motion;
+
+use super::{dimension, rapier};

@@ -6,9 +6,9 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use rapier2d::prelude::{Aabb, QueryFilter, RigidBodyHandle, Vector};
 use tickwire_proto::{EntityId, Seat};
 
+use super::rapier::prelude::{Aabb, QueryFilter, RigidBodyHandle, Vector};
 use super::world::Physics;
 
 /// A body that moves towards the player counts as this many seconds nearer.
@@ -55,7 +55,7 @@ impl Physics {
         self.add_linked(own, &is_other, max, &mut candidates);
 
         let mut chosen: Vec<_> = candidates.into_iter().collect();
-        chosen.sort_by(|(_, a), (_, b)| a.rank.total_cmp(&b.rank));
+        chosen.sort_unstable_by(|(a_id, a), (b_id, b)| a.rank.total_cmp(&b.rank).then(a_id.cmp(b_id)));
         chosen.truncate(max);
         chosen.sort_unstable_by_key(|(id, _)| *id);
         let draw = tracking.reach.draw;

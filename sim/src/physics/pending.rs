@@ -11,15 +11,15 @@
 //! The functions that save or load a set are `#[inline]` so that they are compiled in the game's crate,
 //! which has that code already. A second copy would add to a browser's download.
 
-use rapier2d::data::Index;
-use rapier2d::prelude::{
-    GenericJoint, ImpulseJointHandle, ImpulseJointSet, JointEnabled, MultibodyJointSet, PhysicsWorld,
-    RigidBodyHandle,
-};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::overlay::Overlay;
+use super::rapier::data::Index;
+use super::rapier::prelude::{
+    GenericJoint, ImpulseJointHandle, ImpulseJointSet, JointEnabled, MultibodyJointSet, PhysicsWorld,
+    RigidBodyHandle,
+};
 use crate::load::{self, LoadError};
 use crate::save::{SaveError, to_bytes};
 

@@ -1,12 +1,15 @@
 //! A physics world whose entities clients can predict.
 
-use rapier2d::parry::query;
-use rapier2d::prelude::{
-    Collider, GenericJoint, ImpulseJointHandle, Pose, RigidBody, RigidBodyBuilder, RigidBodyHandle, Vector,
-};
 use tickwire_proto::{Entity, EntityId, Seat};
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::cold_start::ColdStart;
+use super::dimension;
+use super::meshes::mesh_hash;
+use super::rapier::parry::query;
+use super::rapier::prelude::{
+    Collider, GenericJoint, ImpulseJointHandle, RigidBody, RigidBodyBuilder, RigidBodyHandle, Vector,
+};
 use super::tracking::{BodyPresence, Reach, Tracking, solid_shapes};
 use super::world::Physics;
 use crate::panic::blame_game;
@@ -30,7 +33,9 @@ impl Physics {
     pub fn predicted(gravity: Vector, dt: f32) -> Self {
         let mut physics = Self::new(gravity, dt);
         let solver = &mut physics.integration_parameters;
+        // Both of these would keep contacts of their own from step to step.
         solver.contact_recycling = false;
+        solver.contact_clustering = false;
         solver.num_solver_iterations = SOLVER_ITERATIONS;
         physics.narrow_phase.set_query_dispatcher(ColdStart::default());
         let ground = physics.insert_body(RigidBodyBuilder::fixed());
@@ -111,7 +116,7 @@ impl Physics {
     }
 
     pub(crate) fn record_history(&mut self) {
-        let Self { world, tracking } = self;
+        let Self { world, tracking, .. } = self;
         tracking.as_mut().unwrap_or_else(|| not_predicted()).record(&world.bodies);
     }
 
@@ -151,7 +156,7 @@ impl Physics {
         let shape_of = |entity: &Entity| {
             let body = self.bodies.get(self.body_of(entity.id())?)?;
             let (place, shape) = solid_shapes(body, &self.colliders).next()?;
-            Some((Pose::new(entity.position().into(), entity.number("angle")) * place, shape))
+            Some((dimension::pose_in(entity) * place, shape))
         };
         let (first_pose, first_shape) = shape_of(first)?;
         let (second_pose, second_shape) = shape_of(second)?;
@@ -159,14 +164,38 @@ impl Physics {
         Some(contact.ok()??.dist)
     }
 
-    /// A hash of the place and the size of each collider, in whatever order they were added.
+    /// A hash of the place and the size of each collider, and of each mesh, in whatever order they were added.
     pub fn geometry_hash(&self) -> u64 {
         let mut sum = 0_u64;
         for (_, collider) in self.colliders.iter() {
             let bounds = collider.compute_aabb();
-            let numbers = [bounds.mins.x, bounds.mins.y, bounds.maxs.x, bounds.maxs.y];
-            sum = sum.wrapping_add(xxhash_rust::xxh3::xxh3_64(numbers.map(f32::to_le_bytes).as_flattened()));
+            let corners = [bounds.mins, bounds.maxs].map(|corner| corner.to_array().map(f32::to_le_bytes));
+            let mesh = mesh_hash(collider.shape()).unwrap_or(0);
+            sum = sum.wrapping_add(xxh3_64(corners.as_flattened().as_flattened()) ^ mesh);
         }
         sum
+    }
+
+    /// A hash of each body's pose and velocity, which is a hundredth of the work of saving them.
+    pub(super) fn motion_hash(&self) -> u64 {
+        let mut bytes = Vec::with_capacity(64 * self.bodies.len());
+        for count in [self.colliders.len(), self.impulse_joints.len()] {
+            bytes.extend((count as u64).to_le_bytes());
+        }
+        for (_, body) in self.bodies.iter() {
+            bytes.push(body.is_sleeping().into());
+            bytes.extend(dimension::motion_numbers(body).map(f32::to_le_bytes).as_flattened());
+        }
+        xxh3_64(&bytes)
+    }
+
+    /// Whether gravity was all that moved an entity's body up or down on the last tick, or nearly.
+    pub(crate) fn is_falling(&self, id: EntityId) -> bool {
+        let Some(tracked) = self.tracking().bodies.get(&id) else { return false };
+        let heights = [1, 2, 3].map(|ticks| Some(tracked.pose_ago(&self.bodies, ticks)?.translation.y));
+        let [Some(now), Some(before), Some(earlier)] = heights else { return false };
+        let dt = self.integration_parameters.dt;
+        let free_fall = self.gravity.y * dt * dt;
+        (now - 2.0 * before + earlier - free_fall).abs() < free_fall.abs() / 2.0
     }
 }

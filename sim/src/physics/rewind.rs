@@ -5,10 +5,11 @@
 //! moved back: bodies that stood still are found through Rapier's own tree, and each of the others is tested at
 //! its old pose.
 
-use rapier2d::parry::query::{self, ShapeCastOptions};
-use rapier2d::prelude::{Collider, ColliderHandle, Pose, QueryFilter, Ray, Shape, SharedShape, Vector};
 use tickwire_proto::{EntityId, Seat};
 
+use super::dimension::rotation_between;
+use super::rapier::parry::query::{self, ShapeCastOptions};
+use super::rapier::prelude::{Collider, ColliderHandle, Pose, QueryFilter, Ray, Shape, SharedShape, Vector};
 use super::tracking::{BodyPresence, TrackedBody, solid_shapes};
 use super::world::Physics;
 use crate::game::{Frame, Game};
@@ -60,10 +61,7 @@ fn between(from: Pose, to: Pose, share: f32) -> Pose {
     if from.rotation == to.rotation {
         return Pose::from_parts(translation, from.rotation);
     }
-    let facing = |pose: Pose| Vector::new(pose.rotation.cos(), pose.rotation.sin());
-    let blended =
-        (facing(from) + (facing(to) - facing(from)) * share).try_normalize().unwrap_or(facing(from));
-    Pose::from_parts(translation, rapier2d::prelude::Rotation::from_cos_sin_unchecked(blended.x, blended.y))
+    Pose::from_parts(translation, rotation_between(from.rotation, to.rotation, share))
 }
 
 impl Rewound<'_> {

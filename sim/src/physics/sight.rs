@@ -1,10 +1,8 @@
 //! Whether the level stands between two places.
 
-use rapier2d::prelude::{QueryFilter, Ray, Vector};
-
+use super::rapier::prelude::{QueryFilter, Ray, Vector};
 use super::world::Physics;
 
-const AROUND: [Vector; 4] = [Vector::X, Vector::NEG_X, Vector::Y, Vector::NEG_Y];
 /// A place that is moved towards a wall stops this far short of it.
 const WALL_GAP: f32 = 0.02;
 
@@ -33,10 +31,12 @@ impl Physics {
         self.free_share(from, to - from).is_none()
     }
 
-    fn places_around(&self, centre: Vector, margin: f32) -> [Vector; 4] {
-        AROUND.map(|direction| match self.free_share(centre, direction * margin) {
+    /// One each way along each axis.
+    fn places_around(&self, centre: Vector, margin: f32) -> Vec<Vector> {
+        let place = |direction: Vector| match self.free_share(centre, direction * margin) {
             Some(share) => centre + direction * (share * margin - WALL_GAP).max(0.0),
             None => centre + direction * margin,
-        })
+        };
+        Vector::AXES.into_iter().flat_map(|axis| [place(axis), place(-axis)]).collect()
     }
 }

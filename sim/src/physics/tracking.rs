@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use rapier2d::prelude::{ColliderSet, Pose, RigidBody, RigidBodyHandle, RigidBodySet, SharedShape};
 use serde::{Deserialize, Serialize};
 use tickwire_proto::{EntityId, Schema, Seat};
+
+use super::rapier::prelude::{ColliderSet, Pose, RigidBody, RigidBodyHandle, RigidBodySet, SharedShape};
 
 /// How much of the world a client predicts. Distances are in metres, from the player's own bodies.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -76,6 +77,9 @@ impl TrackedBody {
 
     fn record(&mut self, pose: Pose, history_len: u16) {
         self.age = history_len.min(self.age.saturating_add(1));
+        if self.trail.len() == 1 && self.trail[0] == pose {
+            return;
+        }
         self.trail.truncate(usize::from(history_len).saturating_sub(1));
         self.trail.push_front(pose);
         while self.trail.len() > 1 && self.trail[self.trail.len() - 2] == self.trail[self.trail.len() - 1] {

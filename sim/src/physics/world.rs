@@ -2,13 +2,15 @@
 
 use std::ops::{Deref, DerefMut};
 
-use rapier2d::prelude::{
-    Collider, EventHandler, PhysicsHooks, PhysicsWorld, RigidBody, RigidBodyHandle, Vector,
-};
 use tickwire_proto::{Entities, Entity, EntityId};
 
+use super::dimension::publish_motion;
+use super::meshes::LevelMeshes;
+use super::rapier::prelude::{
+    Collider, EventHandler, PhysicsHooks, PhysicsWorld, RigidBody, RigidBodyHandle, Vector,
+};
 use super::tracking::Tracking;
-use crate::{load, maths, save};
+use crate::{load, save};
 
 /// A Rapier world with a fixed timestep that can be cloned and saved. It dereferences to
 /// [`PhysicsWorld`]: call `step` once or more in each of the game's steps.
@@ -19,6 +21,7 @@ pub struct Physics {
     pub(super) world: PhysicsWorld,
     /// `Some` if it was made by [`Self::predicted`].
     pub(super) tracking: Option<Box<Tracking>>,
+    pub(super) meshes: LevelMeshes,
 }
 
 impl Physics {
@@ -26,7 +29,7 @@ impl Physics {
     pub fn new(gravity: Vector, dt: f32) -> Self {
         let mut world = PhysicsWorld { gravity, ..PhysicsWorld::default() };
         world.integration_parameters.dt = dt;
-        Self { world, tracking: None }
+        Self { world, tracking: None, meshes: LevelMeshes::None }
     }
 
     /// Adds a body that stands for an entity, so that a desync report can name it. It takes the
@@ -81,7 +84,7 @@ impl Physics {
     }
 
     /// Publishes a body, under the id that it was spawned with, as an entity of a kind made by
-    /// [`Kind::body`](crate::Kind::body). Give any further fields their values with [`Entity::with`].
+    /// [`Kind::body`](crate::Kind::body), or in 3D by `typed::body_kind`. Give any further fields their values with [`Entity::with`].
     ///
     /// # Panics
     /// If the schema has no such kind, or the body was removed or not made by [`Self::spawn`].
@@ -102,22 +105,6 @@ impl Physics {
     pub(super) fn entity_in_body(&self, body: RigidBodyHandle) -> Option<EntityId> {
         entity_in(self.bodies.get(body)?.user_data)
     }
-}
-
-pub(super) fn angle_of(body: &RigidBody) -> f32 {
-    maths::atan2(body.rotation().sin(), body.rotation().cos())
-}
-
-/// Adds the values of a body's position and velocity, and if it `turns`, of its angle and spin.
-pub(crate) fn publish_motion<'a>(body: &RigidBody, turns: bool, entity: &'a mut Entity) -> &'a mut Entity {
-    let position = body.translation();
-    let velocity = body.linvel();
-    entity.with(position.x).with(position.y);
-    entity.with(velocity.x).with(velocity.y);
-    if turns {
-        entity.with(angle_of(body)).with(body.angvel());
-    }
-    entity
 }
 
 fn entity_in(user_data: u128) -> Option<EntityId> {
@@ -142,7 +129,7 @@ impl Clone for Physics {
             collision_pipeline: Default::default(),
             ccd_solver: Default::default(),
         };
-        Self { world, tracking: self.tracking.clone() }
+        Self { world, tracking: self.tracking.clone(), meshes: self.meshes.clone() }
     }
 }
 

@@ -5,6 +5,7 @@ mod replicate;
 mod state;
 mod table;
 
-pub use self::replicate::{Body, Describe, Replicate, body_kind};
-pub use self::state::State;
+pub use self::replicate::{Body, Describe, Motion, Replicate, body_kind};
+pub use self::state::{State, TypedWorld};
 pub use self::table::{AnyTable, Global, Row, Table};
+use super::{dimension, physics, rapier};

@@ -1,8 +1,9 @@
 //! The traits of one kind of entity.
 
-use rapier2d::prelude::{ColliderBuilder, RigidBodyBuilder};
 use tickwire_proto::{Entity, Field, Kind, ProtocolError, Visibility};
 
+use super::dimension::{motion_fields, placed_kind};
+use super::rapier::prelude::{ColliderBuilder, RigidBodyBuilder};
 use crate::partial::{MemberReader, MemberWriter};
 
 /// How an entity's body is built: by the server when it spawns, and by a client for each predicted set.
@@ -23,8 +24,8 @@ pub trait Body {
 pub trait Replicate: Sized {
     /// The kind's name.
     const KIND: &'static str;
-    /// Whether its kind begins with a body's motion, and then whether that has an angle and a spin.
-    const PUBLISHES_MOTION: Option<bool>;
+    /// The part of a body's motion with which its kind begins, if any.
+    const MOTION: Option<Motion>;
     /// Whether [`Game::publish`](crate::Game::publish) lists it, under the same id.
     const IS_PUBLISHED_BY_HAND: bool;
     /// Its `#[server]` fields.
@@ -56,12 +57,24 @@ pub trait Describe<C> {
     fn kind(config: &C) -> Option<Kind>;
 }
 
-/// [`Kind::body`], or if it is not to turn, that without `angle` and `spin`.
-pub fn body_kind(name: &str, reach: f32, top_speed: f32, turns: bool) -> Kind {
-    let turning = Kind::body(name, reach, top_speed);
-    if turns {
-        return turning;
+/// What clients are sent of a body beside its position and its velocity.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Motion {
+    /// Its rotation and its spin.
+    pub turns: bool,
+    /// The field `ay`, which is minus this while the body falls freely, and otherwise 0.
+    pub gravity: Option<f32>,
+}
+
+/// A kind that starts with a body's motion. The body keeps within `reach` metres of the origin on each axis, and
+/// below `top_speed`.
+pub fn body_kind(name: &str, reach: f32, top_speed: f32, motion: Motion) -> Kind {
+    let mut fields = motion_fields(reach, top_speed, motion.turns);
+    if let Some(gravity) = motion.gravity {
+        for field in fields.iter_mut().filter(|field| field.name() == "vy") {
+            *field = field.clone().rate("ay");
+        }
+        fields.push(Field::number("ay", -gravity..=0.0, gravity.into()));
     }
-    let is_linear = |field: &&Field| !["angle", "spin"].contains(&field.name());
-    Kind::new(name).group(turning.fields().iter().filter(is_linear).cloned())
+    placed_kind(name).group(fields)
 }

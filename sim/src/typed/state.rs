@@ -1,11 +1,11 @@
-//! A state made of one physics world and some tables, as a [`PartialWorld`].
+//! A state made of one physics world and some tables, as a [`PartialWorld`](crate::PartialWorld).
 
 use serde::{Deserialize, Serialize};
 use tickwire_proto::{Entities, Entity, EntityId, Kind, ProtocolError, Seat, Team, Tick, Visibility};
 
+use super::physics::{Physics, SentJoint};
 use super::table::{AnyTable, RowHead};
-use crate::partial::{MemberReader, MemberWriter, PartialWorld, SetKey, SetReader, SetWriter};
-use crate::physics::{Physics, SentJoint};
+use crate::partial::{MemberReader, MemberWriter, SetKey, SetReader, SetWriter};
 
 /// The member with the state's own `#[predict]` fields.
 const FIELDS: SetKey = SetKey::Part(0);
@@ -112,17 +112,37 @@ fn read_entities(
     Ok(())
 }
 
-impl<S: State> PartialWorld for S {
-    type Config = S::Config;
+impl<S: State> TypedWorld for S {}
 
-    fn kinds(config: &S::Config) -> Vec<Kind> {
-        S::table_kinds(config)
+/// The methods of [`PartialWorld`](crate::PartialWorld) for any [`State`], to which the derive passes each call.
+/// A blanket `impl` of that trait itself could serve only one of the two dimensions.
+#[expect(missing_docs)]
+pub trait TypedWorld: State + Sized {
+    fn kinds(config: &Self::Config) -> Vec<Kind> {
+        Self::table_kinds(config)
     }
 
-    fn publish_kinds(&self, team: &dyn Fn(Seat) -> Option<Team>, entities: &mut Entities) {
+    fn publish_kinds(
+        &self,
+        team: &dyn Fn(Seat) -> Option<Team>,
+        needs_values: bool,
+        entities: &mut Entities,
+    ) {
         let (physics, tables) = self.parts();
         for table in tables {
-            table.publish(physics, team, entities);
+            table.publish(physics, team, needs_values, entities);
+        }
+    }
+
+    fn physics_fingerprint() -> u64 {
+        super::dimension::physics_fingerprint()
+    }
+
+    fn attach_level(&mut self, seed: Option<u64>, build: &dyn Fn(u64) -> Self) -> bool {
+        let physics = self.parts_mut().0;
+        match physics.wanted_level(seed) {
+            Some(seed) => physics.take_meshes(seed, build(seed).parts_mut().0),
+            None => true,
         }
     }
 
@@ -183,12 +203,12 @@ impl<S: State> PartialWorld for S {
     }
 
     fn unsent() -> Vec<String> {
-        let (own, of_tables) = S::unsent_fields();
+        let (own, of_tables) = Self::unsent_fields();
         own.iter().map(ToString::to_string).chain(of_tables).collect()
     }
 
     fn forget(&mut self, index: usize, level: &Self) {
-        let Some(mut index) = index.checked_sub(S::unsent_fields().0.len()) else {
+        let Some(mut index) = index.checked_sub(Self::unsent_fields().0.len()) else {
             return self.forget_field(index, level);
         };
         for table in self.parts_mut().1 {

@@ -2,14 +2,15 @@
 
 use std::ops::{Deref, DerefMut};
 
-use rapier2d::prelude::{RigidBody, RigidBodyHandle, Vector};
 use serde::{Deserialize, Serialize};
 use tickwire_proto::{Entities, EntityId, ProtocolError, Seat, Team, Visibility};
 
+use super::dimension::publish_motion;
+use super::physics::Physics;
+use super::rapier::prelude::{RigidBody, RigidBodyHandle, Vector};
 use super::replicate::Replicate;
 use crate::panic::blame_game;
 use crate::partial::{MemberReader, MemberWriter};
-use crate::physics::{Physics, publish_motion};
 
 /// One entity: its id, its owner and its body. It dereferences to the game's own struct.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -248,7 +249,13 @@ pub trait AnyTable {
     fn heads(&self) -> Vec<RowHead>;
     /// The row with this id, and its index.
     fn find(&self, id: EntityId) -> Option<(usize, RowHead)>;
-    fn publish(&self, physics: &Physics, team: &dyn Fn(Seat) -> Option<Team>, entities: &mut Entities);
+    fn publish(
+        &self,
+        physics: &Physics,
+        team: &dyn Fn(Seat) -> Option<Team>,
+        needs_values: bool,
+        entities: &mut Entities,
+    );
     fn write_row(&self, index: usize, audience: Visibility, member: &mut MemberWriter<'_>);
     /// The rows come in the order of their ids.
     fn read_row(
@@ -328,13 +335,19 @@ impl<R: Rows> AnyTable for R {
         Some((index, self.rows()[index].head()))
     }
 
-    fn publish(&self, physics: &Physics, team: &dyn Fn(Seat) -> Option<Team>, entities: &mut Entities) {
+    fn publish(
+        &self,
+        physics: &Physics,
+        team: &dyn Fn(Seat) -> Option<Team>,
+        needs_values: bool,
+        entities: &mut Entities,
+    ) {
         if R::Fields::IS_PUBLISHED_BY_HAND {
             return;
         }
         for row in self.rows() {
             let body = row.body.and_then(|handle| physics.bodies.get(handle));
-            if R::Fields::PUBLISHES_MOTION.is_some() && body.is_none() {
+            if R::Fields::MOTION.is_some() && body.is_none() {
                 continue;
             }
             let entity = entities.add(R::Fields::KIND, row.id);
@@ -344,8 +357,15 @@ impl<R: Rows> AnyTable for R {
                     entity.in_team(team);
                 }
             }
-            if let (Some(body), Some(turns)) = (body, R::Fields::PUBLISHES_MOTION) {
-                publish_motion(body, turns, entity);
+            if !needs_values {
+                continue;
+            }
+            if let (Some(body), Some(motion)) = (body, R::Fields::MOTION) {
+                publish_motion(body, motion.turns, entity);
+                if let Some(gravity) = motion.gravity {
+                    let falls = !body.is_sleeping() && physics.is_falling(row.id);
+                    entity.with(if falls { -gravity } else { 0.0 });
+                }
             }
             row.fields.publish(entity);
         }

@@ -41,8 +41,9 @@ pub(in crate::room) struct Downlink {
 }
 
 impl Downlink {
-    pub(super) fn new(env: &Environment, cadence: Cadence) -> Self {
-        let max_rate = env.settings.limits.snapshot_bytes_per_second.get() as f32;
+    /// `games_limit` is in bytes a second.
+    pub(super) fn new(env: &Environment, cadence: Cadence, games_limit: u32) -> Self {
+        let max_rate = env.settings.limits.snapshot_bytes_per_second.get().min(games_limit) as f32;
         Self {
             congestion: CongestionControl::new(env.now(), max_rate, cadence.per_second()),
             unechoed: None,

@@ -50,7 +50,7 @@ impl FrameFeed {
     /// It begins with a keyframe owed.
     pub fn new(env: &Environment, cadence: Cadence, tick_rate: TickRate) -> Self {
         Self {
-            downlink: Downlink::new(env, cadence),
+            downlink: Downlink::new(env, cadence, u32::MAX),
             ticks_per_second: tick_rate.0.into(),
             confirmed: Tick(0),
             cadence,

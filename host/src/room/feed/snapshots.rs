@@ -4,7 +4,7 @@ use tickwire_proto::datagram::{Ack, InputPacket, MAX_DATAGRAM};
 use tickwire_proto::predicted::SetSender;
 use tickwire_proto::snapshot::{Cadence, PacketOptions, Sender, Table, Viewer};
 use tickwire_proto::{BitWriter, EntityId, Seat};
-use tickwire_sim::World;
+use tickwire_sim::{Rules, World};
 
 use super::downlink::{Downlink, Moment};
 use super::sets::SetFeed;
@@ -24,9 +24,9 @@ pub(in crate::room) struct SnapshotFeed {
 }
 
 impl SnapshotFeed {
-    pub fn new(env: &Environment, cadence: Cadence) -> Self {
+    pub fn new(env: &Environment, cadence: Cadence, rules: &Rules) -> Self {
         Self {
-            downlink: Downlink::new(env, cadence),
+            downlink: Downlink::new(env, cadence, rules.snapshot_bytes_per_second()),
             sender: Sender::default(),
             viewer: Viewer::default(),
             sets: None,

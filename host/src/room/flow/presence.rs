@@ -2,7 +2,6 @@
 
 use tickwire_proto::message::{Join, Joined, ServerMessage};
 use tickwire_proto::{Code, Reason};
-use tickwire_sim::physics_fingerprint;
 
 use super::answers::answer_request;
 use super::pause::unpause;
@@ -43,7 +42,7 @@ fn check_physics(room: &Room, client: ClientInfo) -> Result<(), Reason> {
     if room.spec.is_turn_based() || theirs == 0 {
         return Ok(());
     }
-    let ours = physics_fingerprint();
+    let ours = room.spec.rules.game().physics_fingerprint();
     if ours == 0 || ours == theirs {
         return Ok(());
     }

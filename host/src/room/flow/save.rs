@@ -11,7 +11,7 @@ use crate::room::context::RoomContext;
 use crate::room::member::Member;
 use crate::room::play::{CommandSource, Match};
 use crate::room::saved::{Changes, Checkpoint, RoomLogEntry, SavedMember, SavedState};
-use crate::room::saver::LogTail;
+use crate::room::saver::{CheckpointSchedule, LogTail};
 use crate::room::state::Room;
 use crate::storage::Change;
 
@@ -25,7 +25,8 @@ pub(crate) fn save(room: &mut Room, cx: &mut RoomContext<'_>) {
     let roster_changed = room.roster.take_changed();
     let pending_changed = room.game.as_mut().is_some_and(|game| game.pending.take_changed());
     let part = room.game.as_ref().map_or(0, Match::part);
-    let mut next_checkpoint = cx.now() + cx.env.settings.rooms.checkpoint_seconds.0;
+    let usual = cx.env.settings.rooms.checkpoint_seconds.0;
+    let schedule;
     let mut entries = 1;
     let mut deferred_checkpoint = None;
 
@@ -43,16 +44,19 @@ pub(crate) fn save(room: &mut Room, cx: &mut RoomContext<'_>) {
         let is_checkpoint_due = if room.spec.is_turn_based() {
             tail.entries >= MAX_ENTRIES
         } else {
-            cx.now() >= tail.next_checkpoint
+            tail.schedule.is_due(cx.now(), room.usage.demand())
         };
         if is_checkpoint_due {
-            deferred_checkpoint = Some(checkpoint(room, cx));
+            let (checkpoint, len) = checkpoint(room, cx);
+            deferred_checkpoint = Some(checkpoint);
+            schedule = CheckpointSchedule::after(cx.now(), usual, len);
         } else {
-            next_checkpoint = tail.next_checkpoint;
+            schedule = tail.schedule;
         }
     } else {
-        let checkpoint = checkpoint(room, cx);
+        let (checkpoint, len) = checkpoint(room, cx);
         cx.effects.push(Effect::Persist(checkpoint));
+        schedule = CheckpointSchedule::after(cx.now(), usual, len).out_of_step(room.id);
     }
 
     room.saver.is_stored = true;
@@ -61,7 +65,7 @@ pub(crate) fn save(room: &mut Room, cx: &mut RoomContext<'_>) {
         frames_through: room.game.as_ref().map_or(Tick(0), |game| game.frames.through),
         notices_through: room.messages.last(),
         part,
-        next_checkpoint,
+        schedule,
         deferred_checkpoint,
     });
 }
@@ -84,7 +88,8 @@ fn changes(room: &Room, cx: &mut RoomContext<'_>, tail: &LogTail, with_state: bo
     }))
 }
 
-fn checkpoint(room: &mut Room, cx: &mut RoomContext<'_>) -> Change {
+/// Also returns its length.
+fn checkpoint(room: &mut Room, cx: &mut RoomContext<'_>) -> (Change, usize) {
     // The checkpoint replaces the frames in the store, so the match file must have them.
     if let Some(game) = &mut room.game
         && let Some(recorder) = &mut game.recorder
@@ -111,7 +116,9 @@ fn checkpoint(room: &mut Room, cx: &mut RoomContext<'_>) -> Change {
         notices_missing: notices.newest_missing,
         play,
     };
-    Change::Replace(spec.label(), RoomLogEntry::Checkpoint(Box::new(checkpoint)).encode())
+    let bytes = RoomLogEntry::Checkpoint(Box::new(checkpoint)).encode();
+    let len = bytes.len();
+    (Change::Replace(spec.label(), bytes), len)
 }
 
 fn millis_until(now: Timestamp, until: Timestamp) -> u64 {

@@ -15,6 +15,8 @@ use crate::settings::{RecordingConfig, Seconds};
 const MIN_TURNS_PER_KEYFRAME: u64 = 256;
 /// A turn-based state often grows with its moves. So the larger a keyframe is, the longer the next one waits.
 const KEYFRAME_BYTES_PER_TURN: u64 = 4;
+/// A real-time file's keyframes wait until they take no more than this.
+const KEYFRAME_BYTES_PER_SECOND: u64 = 50_000;
 const TURNS_PER_PART: u64 = 25_600;
 /// Frames leave for the file about this often a second.
 const FLUSHES_PER_SECOND: u16 = 10;
@@ -121,7 +123,9 @@ impl Recorder {
         if has_checksum || (has_frames && world.tick().since(self.written_through) >= flush_ticks) {
             self.flush(effects, frames);
         }
-        let mut keyframe_steps = ticks_in(world, config.keyframe_seconds);
+        let by_size =
+            self.last_keyframe_len * u64::from(self.header.schema.tick_rate().0) / KEYFRAME_BYTES_PER_SECOND;
+        let mut keyframe_steps = ticks_in(world, config.keyframe_seconds).max(by_size);
         let mut part_steps = ticks_in(world, config.part_seconds);
         if self.header.turn_based {
             keyframe_steps = MIN_TURNS_PER_KEYFRAME.max(self.last_keyframe_len / KEYFRAME_BYTES_PER_TURN);

@@ -39,7 +39,7 @@ impl SnapshotSync {
 
     /// Shows the table a tick that has no snapshot, so that it knows an id that is let go and taken again.
     pub fn note_tick_between(&mut self, world: &World) {
-        world.publish(&mut self.entities);
+        world.publish_ids(&mut self.entities);
         self.table.note_between(&self.entities);
     }
 }
