@@ -7,7 +7,7 @@ import { gzipSync } from "node:zlib";
 
 import { build } from "esbuild";
 
-import { GAME, LOBBY } from "./budgets.js";
+import { CUBES, GAME, LOBBY } from "./budgets.js";
 
 const web = fileURLToPath(new URL("..", import.meta.url));
 const page = path.join(web, "page");
@@ -77,8 +77,11 @@ async function bundle() {
   for (const file of files.keys()) if (file.endsWith(".css") && !lobby.has(file)) files.delete(file);
   files.set("index.html", Buffer.from(linked.replace("</head>", `${links.join("")}</head>`)));
   const isGame = (file) => /^src\/games\/.*\.ts$/.test(outputs[file].entryPoint ?? "") && files.has(file);
-  const games = Object.keys(outputs).filter(isGame).map((file) => [...load(file, new Set())].filter((name) => !lobby.has(name)));
-  return { files, lobby, games };
+  const ownFiles = (file) => [...load(file, new Set())].filter((name) => !lobby.has(name));
+  const isCubes = (file) => outputs[file].entryPoint.startsWith("src/games/cubes/");
+  const entries = Object.keys(outputs).filter(isGame);
+  const games = entries.filter((file) => !isCubes(file)).map(ownFiles);
+  return { files, lobby, games, cubes: entries.filter(isCubes).flatMap(ownFiles) };
 }
 
 /** Leaves unchanged files alone, since a newer one makes cargo build the server again. */
@@ -92,14 +95,20 @@ function write(files) {
   for (const name of readdirSync(path.join(out, "assets")).filter(isStale)) rmSync(path.join(out, "assets", name));
 }
 
-function checkBudgets(files, lobby, games) {
-  const size = (names) => names.reduce((sum, name) => sum + gzipSync(files.get(name)).length, 0);
+function checkBudgets(files, lobby, games, cubes) {
+  // The server packs its page as tightly as this.
+  const size = (names) => names.reduce((sum, name) => sum + gzipSync(files.get(name), { level: 9 }).length, 0);
   const names = [...files.keys()];
-  const modules = names.filter((name) => name.endsWith(".wasm"));
-  const shared = names.filter((name) => !modules.includes(name) && !games.flat().includes(name));
+  const cubesModule = names.filter((name) => name.startsWith("assets/cubes"));
+  const modules = names.filter((name) => name.endsWith(".wasm") && !cubesModule.includes(name));
+  const shared = names.filter((name) => ![modules, games.flat(), cubes, cubesModule].flat().includes(name));
   // A game loads one wasm module, its own files, and at most all that belongs to no game.
   const game = size(shared) + Math.max(0, ...games.map(size)) + Math.max(0, ...modules.map((name) => size([name])));
-  for (const [what, bytes, budget] of [["the lobby", size([...lobby]), LOBBY], ["the largest game", game, GAME]]) {
+  for (const [what, bytes, budget] of [
+    ["the lobby", size([...lobby]), LOBBY],
+    ["the largest 2D game", game, GAME],
+    ["cubes", size([...shared, ...cubes, ...cubesModule]), CUBES],
+  ]) {
     console.log(`${what}: ${Math.ceil(bytes / 1000)} kB gzipped, of ${budget / 1000} kB allowed`);
     if (bytes > budget) {
       console.error(`error: ${what} is over its budget`);
@@ -108,10 +117,10 @@ function checkBudgets(files, lobby, games) {
   }
 }
 
-const { files, lobby, games } = await bundle().catch((error) => {
+const { files, lobby, games, cubes } = await bundle().catch((error) => {
   if (!error.errors) throw error;
   console.error("error: the page does not bundle; if a wasm module is missing, run `cargo xtask web`");
   process.exit(1);
 });
 write(files);
-checkBudgets(files, lobby, games);
+checkBudgets(files, lobby, games, cubes);

@@ -2,10 +2,10 @@
 
 import { gzipSync } from "node:zlib";
 
-import { GAME, LOBBY } from "../scripts/budgets.js";
+import { CUBES, GAME, LOBBY } from "../scripts/budgets.js";
 import { expect, test } from "./harness.ts";
 
-for (const game of [undefined, "drones", "fruit", "tictactoe", "gomoku", "xiangqi"]) {
+for (const game of [undefined, "drones", "fruit", "cubes", "tictactoe", "gomoku", "xiangqi"]) {
   test(`${game ?? "the lobby"} loads within its budget`, async ({ serve, page }) => {
     const server = await serve();
     const sizes = new Map<string, Promise<number>>();
@@ -23,6 +23,7 @@ for (const game of [undefined, "drones", "fruit", "tictactoe", "gomoku", "xiangq
     const total = (await Promise.all(sizes.values())).reduce((sum, bytes) => sum + bytes, 0);
     console.log(`${game ?? "the lobby"}: ${Math.ceil(total / 1000)} kB gzipped`);
     expect([...sizes.keys()].filter((url) => url.endsWith(".wasm"))).toHaveLength(game ? 1 : 0);
-    expect(total).toBeLessThanOrEqual(game ? GAME : LOBBY);
+    expect([...sizes.keys()].some((url) => url.includes("/assets/cubes"))).toBe(game === "cubes");
+    expect(total).toBeLessThanOrEqual(game === "cubes" ? CUBES : game ? GAME : LOBBY);
   });
 }

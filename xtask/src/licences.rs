@@ -68,9 +68,13 @@ pub fn notices() -> Result<String, String> {
             list.insert(line);
         }
     }
+    // The one library in the page that is no crate.
+    web::npm_packages()?;
+    let three = files::read(&workspace().join("web/node_modules/three/LICENSE"))?;
+    texts.entry(three.trim().to_owned()).or_default().insert("three.js (LICENSE)".to_owned());
     let mut notices =
         "The tickwire binary, its page and the npm package are built from Rust's standard library\n\
-                       (MIT OR Apache-2.0) and from these crates. Their licence files follow the list.\n\n"
+                       (MIT OR Apache-2.0), three.js (MIT) and these crates. Their licence files follow the list.\n\n"
             .to_owned();
     notices += &Vec::from_iter(list).join("\n");
     for (notice, users) in texts {

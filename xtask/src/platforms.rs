@@ -69,11 +69,13 @@ pub fn verify() -> Result<(), String> {
     }
     let (native, cross) = (target_folder()?.join("debug"), target_folder()?.join("platforms"));
     fs::create_dir_all(&cross).map_err(|error| format!("{}: {error}", cross.display()))?;
-    for (game, options) in [("drones", "seats=8"), ("fruit", "seats=2")] {
+    // Emulated, a tick of cubes takes far longer than one of the others.
+    let games = [("drones", "seats=8", "6000"), ("fruit", "seats=2", "6000"), ("cubes", "cubes=100", "2400")];
+    for (game, options, ticks) in games {
         let file = cross.join(format!("{game}.twm"));
         finish(
             Command::new(native.join("tickwire"))
-                .args(["determinism", "--ticks", "6000", "--game", game, "--option", options, "--record"])
+                .args(["determinism", "--ticks", ticks, "--game", game, "--option", options, "--record"])
                 .arg(&file),
         )?;
         let (mut node, mut qemu) = (Command::new("node"), Command::new("qemu-aarch64"));

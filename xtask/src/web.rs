@@ -11,9 +11,10 @@ use crate::setup;
 use crate::toolchain::{Toolchain, WASM};
 
 /// Each module's crate and file. They are built one by one: together, cargo would give all of them the physics.
-pub const MODULES: [(&str, &str); 3] = [
+pub const MODULES: [(&str, &str); 4] = [
     ("tickwire-web", "web/package/src/wasm/tickwire.js"),
     ("tickwire-web-games", "web/page/src/generated/games.js"),
+    ("tickwire-web-cubes", "web/page/src/generated/cubes.js"),
     ("tickwire-web-records", "web/page/src/generated/records.js"),
 ];
 

@@ -75,6 +75,32 @@ def test_entities_equal_those_of_the_native_client(server: Server, game: str, li
         asyncio.run(watch(seen))
 
 
+def test_tumbling_cubes_equal_those_of_the_native_client(server: Server) -> None:
+    def numbers(state: State) -> list[float]:
+        fields = [e[key] for e in sorted(state, key=lambda e: e["id"]) for key in ("y", "rotation", "spin")]
+        return [part for field in fields for part in (field if isinstance(field, list) else [field])]
+
+    agreed: list[State] = []
+
+    def agree_while_spinning(probe: Probe, seen: Witness) -> bool:
+        for tick in [tick for tick in probe.states if tick < seen.tick and tick in seen.states]:
+            ours = probe.states.pop(tick)
+            if numbers(ours) != pytest.approx(numbers(seen.states[tick]), abs=1e-5):
+                agreed.clear()
+            elif any(any(e["spin"]) for e in ours):
+                agreed.append(ours)
+        return len(agreed) >= 30
+
+    async def watch(seen: Witness) -> None:
+        join = Join("cubes", "py", "tumbling", True)
+        async with connect(server.host, server.port, server.pin, join, Probe) as probe:
+            assert isinstance(probe, Probe)
+            await until(probe, lambda: agree_while_spinning(probe, seen))
+
+    with witness(server, "cubes", "tumbling", "cubes=25") as seen:
+        asyncio.run(watch(seen))
+
+
 def test_snapshots_shrink_to_deltas_once_acknowledged(server: Server) -> None:
     async def watch() -> None:
         join = Join("drones", "py", "deltas", options='{"seats": 8}')

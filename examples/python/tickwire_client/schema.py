@@ -7,7 +7,9 @@ from enum import IntEnum
 from .postcard import Reader
 from .reason import require
 
-Type = IntEnum("Type", "NUMBER ANGLE INTEGER FLAG ENTITY TEXT LIST", start=0)
+Type = IntEnum("Type", "NUMBER ANGLE INTEGER FLAG ENTITY TEXT LIST VECTOR ROTATION", start=0)
+# One of a kind's flags.
+OPTIONAL_RATES = 4
 
 
 def nearest(x: float) -> int:
@@ -26,6 +28,7 @@ class Field:
     size: float = 1.0
     limit: int = 0
     rate: str | None = None
+    has_tolerance: bool = False
 
     @property
     def bits(self) -> int:
@@ -34,10 +37,11 @@ class Field:
 
 @dataclass
 class Group:
-    """Fields that are sent together, by name and in order."""
+    """Fields that are sent together, by name and in order. A version may leave out `optional_rates`."""
 
     public: bool
     fields: dict[str, Field]
+    optional_rates: frozenset[str] = frozenset()
 
 
 @dataclass
@@ -70,12 +74,16 @@ def _read_kind(r: Reader) -> Kind:
     name, fields = r.text(), r.sequence(lambda: _read_field(r))
     spans = r.sequence(lambda: (r.unsigned(), r.unsigned(), r.unsigned()))
     groups = [Group(audience == 0, {f.name: f for f in fields[start:end]}) for audience, start, end in spans]
+    flags = r.u8()
     for group in groups:
         for field in group.fields.values():
             require(
                 field.rate is None or field.rate in group.fields, f"{field.name}'s rate is not in its group"
             )
-    r.take(11)  # Two flags, two `f32`s and a `u8`, which guide prediction and do not affect decoding.
+        if flags & OPTIONAL_RATES:
+            rates = {field.rate for field in group.fields.values() if field.rate is not None}
+            group.optional_rates = frozenset(name for name in rates if not group.fields[name].has_tolerance)
+    r.take(10)  # Two single bytes and two `f32`s, which guide prediction and do not affect decoding.
     return Kind(name, groups)
 
 
@@ -84,8 +92,10 @@ def _read_field(r: Reader) -> Field:
     require(variant < len(Type), f"{name} has the unknown type {variant}")
     field = Field(name, Type(variant))
     match field.type:
-        case Type.NUMBER:
-            low, high, field.size = r.f64(), r.f64(), r.f64()
+        case Type.NUMBER | Type.VECTOR:
+            first = r.f64()
+            low, high = (first, r.f64()) if field.type is Type.NUMBER else (-first, first)
+            field.size = r.f64()
             require(
                 field.size > 0 and math.isfinite((abs(low) + abs(high)) / field.size), f"{name} has no range"
             )
@@ -93,12 +103,17 @@ def _read_field(r: Reader) -> Field:
         case Type.ANGLE:
             steps = 1 << r.u8()
             field.lo, field.hi, field.size = -steps // 2, steps // 2 - 1, math.tau / steps
+        case Type.ROTATION:
+            bits = r.u8()
+            require(4 <= bits <= 20, f"{name} has {bits} bits")
+            field.hi = (1 << bits - 1) - 1
+            field.lo, field.size = -field.hi, math.sqrt(0.5) / field.hi
         case Type.INTEGER:
             field.lo, field.hi = r.signed(), r.signed()
         case Type.TEXT:
             field.limit = r.unsigned()
         case Type.LIST:
             field.limit, field.lo, field.hi = r.unsigned(), r.signed(), r.signed()
-    r.optional(r.f64)  # The tolerance
+    field.has_tolerance = r.optional(r.f64) is not None
     field.rate = r.optional(r.text)
     return field

@@ -10,6 +10,7 @@ const FLAG = 2;
 const ENTITY = 3;
 const TEXT = 4;
 const LIST = 5;
+const REALS = 6;
 const NONE = -1;
 const HEADER = 5;
 
@@ -34,13 +35,14 @@ export function unpack([numbers, strings]: Packed): EntityBase[] {
       else if (tag === ENTITY) fields[name] = value === NONE ? null : value;
       else if (tag === TEXT) fields[name] = strings[value];
       else if (tag === LIST) fields[name] = Array.from({ length: value }, next);
+      else if (tag === REALS) fields[name] = value === 3 ? [next(), next(), next()] : [next(), next(), next(), next()];
     }
     entities.push(entity);
   }
   return entities;
 }
 
-/** Writes back the numbers, flags and references of an entity that was packed alone. */
+/** Writes back the numbers, vectors, rotations, flags and references of an entity that was packed alone. */
 export function repack([numbers, strings]: Packed, entity: object): void {
   const kind = numbers[0] ?? 0;
   for (let field = 1, at = HEADER; at < numbers.length; field++, at += 2) {
@@ -48,7 +50,14 @@ export function repack([numbers, strings]: Packed, entity: object): void {
     const value = (entity as Record<string, unknown>)[name];
     const tag = numbers[at];
     if (tag === LIST) at += numbers[at + 1] ?? 0;
-    else if (tag === FLAG) numbers[at + 1] = value ? 1 : 0;
+    else if (tag === REALS) {
+      const length = numbers[at + 1] ?? 0;
+      if (!Array.isArray(value) || value.length !== length || !value.every(Number.isFinite)) {
+        throw new TypeError(`predict set "${name}" to ${String(value)}, which is not ${length} finite numbers`);
+      }
+      numbers.set(value as number[], at + 2);
+      at += length;
+    } else if (tag === FLAG) numbers[at + 1] = value ? 1 : 0;
     else if (tag === ENTITY && value === null) numbers[at + 1] = NONE;
     else if (tag === NUMBER || tag === ENTITY) {
       if (typeof value !== "number" || !Number.isFinite(value)) {

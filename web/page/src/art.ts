@@ -58,6 +58,20 @@ export function dronesArt(): SVGElement {
   );
 }
 
+export function cubesArt(): SVGElement {
+  const cube = (x: number, y: number, size: number, colour: string) =>
+    svg(
+      "g",
+      { transform: `translate(${x} ${y}) scale(${size / 10})` },
+      svg("path", { d: "M0-10 9-5v10L0 10-9 5V-5z", fill: colour }),
+      svg("path", { d: "M0 0v10L-9 5V-5z", fill: "#000", opacity: 0.2 }),
+      svg("path", { d: "M0 0v10l9-5V-5z", fill: "#000", opacity: 0.4 }),
+    );
+  const resting = [24, 72, 120, 168, 216].flatMap((x) => [cube(x, 132, 9, "#c9d2dc"), cube(x + 24, 112, 8, "#c9d2dc")]);
+  const flying = [cube(52, 56, 9, "#ff7a6b"), cube(182, 36, 8, "#ff7a6b"), cube(196, 74, 10, "#ff7a6b")];
+  return cover("#1b2430", ...resting, ...flying, cube(118, 66, 36, "#ff7a6b"));
+}
+
 export function fruitArt(): SVGElement {
   const fruit = (x: number, y: number, r: number, colour: string) =>
     svg(

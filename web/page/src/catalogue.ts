@@ -5,6 +5,7 @@ import {
   aeroplaneArt,
   banqiArt,
   checkersArt,
+  cubesArt,
   dronesArt,
   fruitArt,
   genericArt,
@@ -95,6 +96,13 @@ const GAMES = new Map<string, Game>(
       load: lazy(() => import("./games/fruit/index")),
       rules,
       settings: [players(1, 2, 3, 4)],
+    },
+    cubes: {
+      title: "Cubes",
+      blurb: "Roll through 900 cubes in 3D, blow them away or gather them up.",
+      art: cubesArt,
+      load: lazy(() => import("./games/cubes/index")),
+      rules: { load: () => import("./generated/cubes.js") },
     },
     tictactoe: {
       title: "Tic-tac-toe",

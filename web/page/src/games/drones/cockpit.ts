@@ -2,11 +2,12 @@
 
 import { h } from "../../dom";
 import { explain } from "../../words";
+import { keyHint } from "../realtime/hint";
 import { Keys } from "../realtime/keys";
 import { clamp, TAU } from "../realtime/paint";
+import { TouchPad } from "../realtime/touch";
 import type { Stage } from "../stage";
 import type { Drone, Input, Options } from "./schema";
-import { TouchPad } from "./touch";
 import type { Drones } from "./types";
 
 const BINDINGS = {
@@ -28,25 +29,14 @@ const FULL_TURN_MS = 350;
 /** The stick closes the gap to its heading in about this time. Much less would overshoot on a slow frame. */
 const STICK_SECONDS = 0.12;
 
-function hint(): HTMLElement {
-  const entry = (keys: string[], does: string) => h("span", {}, ...keys.map((key) => h("kbd", {}, key)), ` ${does}`);
-  return h(
-    "p",
-    { class: "drones-hint" },
-    entry(["←", "→"], "turn"),
-    entry(["↑", "↓"], "speed"),
-    entry(["Space"], "fire"),
-    entry(["P"], "autopilot"),
-  );
-}
-
 export class Cockpit {
   readonly #controls: NonNullable<Stage<Drones>["controls"]>;
   readonly #options: Options;
   readonly #keys: Keys<(typeof BINDINGS)[keyof typeof BINDINGS]>;
-  readonly #touch = new TouchPad(() => this.#send());
+  readonly #touch = new TouchPad([["fire", "Fire"]], () => this.#send());
   readonly #switch = h("button", { type: "button", role: "switch", class: "drones-autopilot" }, "Autopilot");
-  readonly elements = [this.#touch.element, hint(), this.#switch];
+  readonly #hint = keyHint([["←", "→"], "turn"], [["↑", "↓"], "speed"], [["Space"], "fire"], [["P"], "autopilot"]);
+  readonly elements = [this.#touch.element, this.#hint, this.#switch];
   #heading = 0;
   #turning = { side: 0, since: 0 };
   #sent = "";
@@ -92,7 +82,7 @@ export class Cockpit {
   }
 
   #send(): void {
-    const input = { ...this.#steering(), fire: this.#keys.holds("fire") || this.#touch.fire };
+    const input = { ...this.#steering(), fire: this.#keys.holds("fire") || this.#touch.holds("fire") };
     const summary = `${input.turn.toFixed(2)} ${input.throttle.toFixed(2)} ${input.fire}`;
     if (summary === this.#sent) return;
     this.#sent = summary;

@@ -1,5 +1,6 @@
-// The stick and the fire button. Each follows one finger, so that both work at once.
+// A stick and some buttons. Each follows one finger, so that all work at once.
 
+import "./touch.css";
 import { h } from "../../dom";
 
 /** The share of the stick's travel that does nothing. */
@@ -12,7 +13,7 @@ function track(element: HTMLElement, moved: (finger: PointerEvent | null) => voi
     if (finger !== null) return;
     finger = event.pointerId;
     element.setPointerCapture(finger);
-    element.classList.add("drones-held");
+    element.classList.add("touch-held");
     moved(event);
   });
   element.addEventListener("pointermove", (event) => {
@@ -22,25 +23,26 @@ function track(element: HTMLElement, moved: (finger: PointerEvent | null) => voi
     element.addEventListener(end, (event) => {
       if (event.pointerId !== finger) return;
       finger = null;
-      element.classList.remove("drones-held");
+      element.classList.remove("touch-held");
       moved(null);
     });
   }
   element.addEventListener("contextmenu", (event) => event.preventDefault());
 }
 
-export class TouchPad {
+export class TouchPad<Action extends string> {
   readonly element: HTMLElement;
   /** Where the stick points, as a heading, and how far it is pushed, from 0 to 1. */
   stick: { heading: number; push: number } | null = null;
-  fire = false;
+  readonly #held = new Set<Action>();
 
-  constructor(changed: () => void) {
+  /** `labels` has the buttons, from the bottom up. */
+  constructor(labels: readonly (readonly [Action, string])[], changed: () => void) {
     const knob = h("div");
     const base = h("div", {}, knob);
-    const zone = h("div", { class: "drones-stick", "data-testid": "stick" }, base);
-    const trigger = h("div", { class: "drones-fire", "data-testid": "fire" }, "Fire");
-    this.element = h("div", { class: "drones-touch" }, zone, trigger);
+    const zone = h("div", { class: "touch-stick", "data-testid": "stick" }, base);
+    const buttons = h("div", { class: "touch-buttons" });
+    this.element = h("div", { class: "touch" }, zone, buttons);
     track(zone, (finger) => {
       const { left, top, width } = base.getBoundingClientRect();
       const [x, y] = finger ? [finger.clientX - left - width / 2, finger.clientY - top - width / 2] : [0, 0];
@@ -49,9 +51,18 @@ export class TouchPad {
       this.stick = push > DEAD_ZONE ? { heading: -angle, push: (push - DEAD_ZONE) / (1 - DEAD_ZONE) } : null;
       changed();
     });
-    track(trigger, (finger) => {
-      this.fire = finger !== null;
-      changed();
-    });
+    for (const [action, label] of labels) {
+      const button = h("div", { "data-testid": action }, label);
+      buttons.prepend(button);
+      track(button, (finger) => {
+        if (finger) this.#held.add(action);
+        else this.#held.delete(action);
+        changed();
+      });
+    }
+  }
+
+  holds(action: Action): boolean {
+    return this.#held.has(action);
   }
 }
