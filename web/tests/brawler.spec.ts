@@ -85,11 +85,14 @@ test("the page finds where the hook lands before the server says so", async ({ s
   await page.evaluate((link) => room.simulate(link), { rttMs, loss: 0 });
   await page.waitForFunction((ticks) => room.ownTick - room.tick > ticks, rttMs * TICKS_PER_MS);
 
-  const watching = page.waitForFunction(() => {
+  // During the tick on which it lands, the hook's place is still gliding there.
+  const landing = await page.evaluateHandle(() => ({ tick: Infinity }));
+  const watching = page.waitForFunction((landed) => {
     const drawn = room.entities().find((entity) => entity.kind === "hero");
     const sent = room.serverEntities().find((entity) => entity.kind === "hero");
-    return drawn?.hooked && { drawn, sent };
-  });
+    if (drawn?.hooked) landed.tick = Math.min(landed.tick, room.ownTick);
+    return room.ownTick > landed.tick + 1 && { drawn, sent };
+  }, landing);
   await page.keyboard.down("ShiftLeft");
   const { drawn, sent } = (await (await watching).jsonValue()) as Record<"drawn" | "sent", Hero>;
   expect(drawn).toMatchObject({ predicted: true });
