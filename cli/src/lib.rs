@@ -65,7 +65,7 @@ enum CliCommand {
     Prediction(prediction::PredictionFlags),
     /// Describe, verify or export a match file
     Replay(replay::ReplayFlags),
-    /// Print TypeScript types for a game
+    /// Print a game's types for TypeScript or C#
     Types(types::Flags),
     /// Count moves, read game records and score mahjong hands
     #[cfg(feature = "games")]

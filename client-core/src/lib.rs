@@ -47,6 +47,7 @@ mod error;
 mod event_queue;
 mod events;
 mod log;
+mod pose;
 #[cfg(feature = "quic")]
 pub mod quic;
 mod realtime;
@@ -60,6 +61,7 @@ pub use client::Client;
 pub use disconnect::Disconnect;
 pub use error::ClientError;
 pub use events::{Event, GameEvent, Status};
+pub use pose::PoseFields;
 pub use scene::Scene;
 pub use stats::{Sample, Stats};
 pub use tickwire_proto::Epoch;

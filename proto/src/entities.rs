@@ -23,6 +23,11 @@ impl Entities {
         Self { schema: schema.clone(), pool: Vec::new(), len: 0 }
     }
 
+    /// The schema that its entities are of.
+    pub fn schema(&self) -> &Schema {
+        &self.schema
+    }
+
     /// Adds an entity with no values yet; follow it with [`Entity::with`].
     ///
     /// # Panics

@@ -72,6 +72,23 @@ pub enum FieldType {
     },
 }
 
+impl FieldType {
+    /// The variant's name in lower case, such as `angle`.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Number { .. } => "number",
+            Self::Angle { .. } => "angle",
+            Self::Integer { .. } => "integer",
+            Self::Flag => "flag",
+            Self::Entity => "entity",
+            Self::Text { .. } => "text",
+            Self::List { .. } => "list",
+            Self::Vector { .. } => "vector",
+            Self::Rotation { .. } => "rotation",
+        }
+    }
+}
+
 /// A named value with a range and a precision. A value outside the range is clamped, and reported as
 /// a mistake of the game.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

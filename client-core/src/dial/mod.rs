@@ -3,7 +3,6 @@
 mod failover;
 pub(crate) mod races;
 pub(crate) mod redial;
-#[cfg(any(test, all(feature = "web", target_arch = "wasm32")))]
 pub(crate) mod simulated_link;
 #[cfg(any(test, all(feature = "web", target_arch = "wasm32")))]
 pub(crate) mod webtransport_health;

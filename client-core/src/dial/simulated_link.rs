@@ -10,6 +10,10 @@ const CAPACITY: usize = 1024;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Reliability {
+    #[cfg_attr(
+        not(target_arch = "wasm32"),
+        allow(dead_code, reason = "QUIC sends a lost packet again by itself")
+    )]
     Reliable,
     Unreliable,
 }

@@ -10,10 +10,12 @@ use tickwire_sim::Timestamp;
 
 use super::dialer::Dialer;
 use super::error::ConnectError;
+use super::path::Path;
 use super::sockets::Sockets;
 use super::target::resolve;
 use super::trust::Trust;
 use crate::client::Client;
+use crate::dial::simulated_link::{Reliability, SimulatedLink};
 use crate::transport::Transport;
 
 /// More than any packet of a connection, which does not probe for a larger MTU.
@@ -31,6 +33,13 @@ pub struct Connection {
     ready: Events,
     origin: Instant,
     packet: Vec<u8>,
+    /// `None` until [`Self::simulate`] is called.
+    bad_link: Option<BadLink>,
+}
+
+struct BadLink {
+    up: SimulatedLink<(Path, Vec<u8>)>,
+    down: SimulatedLink<(Path, Vec<u8>)>,
 }
 
 fn stopwatch() -> Duration {
@@ -54,6 +63,7 @@ impl Connection {
             ready: Events::with_capacity(16),
             origin: Instant::now(),
             packet: Vec::new(),
+            bad_link: None,
         })
     }
 
@@ -67,6 +77,17 @@ impl Connection {
     /// only a server knows whether the seat is still held.
     pub fn set_reconnect_timeout(&mut self, timeout: Option<Duration>) {
         self.dialer.set_reconnect_timeout(timeout);
+    }
+
+    /// Makes the link worse: adds `rtt` to the round trip, and loses a share of the packets each way.
+    pub fn simulate(&mut self, rtt: Duration, loss: f32) {
+        let BadLink { up, down } = self
+            .bad_link
+            .get_or_insert_with(|| BadLink { up: SimulatedLink::new(1), down: SimulatedLink::new(2) });
+        for direction in [up, down] {
+            direction.delay = rtt / 2;
+            direction.loss = loss;
+        }
     }
 
     /// A socket that does not block, and talks to `server` alone.
@@ -83,10 +104,14 @@ impl Connection {
     /// Reads what has come, advances the client and sends what is due. Returns the time that it used.
     pub fn update(&mut self) -> Timestamp {
         let now = self.now();
-        self.sockets.read(&mut [0; MAX_PACKET], |path, packet| match packet {
-            Ok(packet) => self.dialer.handle_packet(now, path, packet),
-            Err(error) => self.dialer.handle_unreachable(now, path, &error),
+        self.sockets.read(&mut [0; MAX_PACKET], |path, packet| match (packet, &mut self.bad_link) {
+            (Ok(packet), None) => self.dialer.handle_packet(now, path, packet),
+            (Ok(packet), Some(link)) => link.down.send(now, (path, packet.to_vec()), Reliability::Unreliable),
+            (Err(error), _) => self.dialer.handle_unreachable(now, path, &error),
         });
+        while let Some((path, packet)) = self.bad_link.as_mut().and_then(|link| link.down.receive(now)) {
+            self.dialer.handle_packet(now, path, &packet);
+        }
         self.dialer.advance(now);
         self.sockets.maintain(now, &mut self.dialer);
         self.flush();
@@ -97,14 +122,26 @@ impl Connection {
     pub fn flush(&mut self) {
         let now = self.now();
         while let Some(path) = self.dialer.poll_transmit(now, &mut self.packet) {
-            self.sockets.send(now, &mut self.dialer, path, &self.packet);
+            match &mut self.bad_link {
+                None => self.sockets.send(now, &mut self.dialer, path, &self.packet),
+                Some(link) => link.up.send(now, (path, self.packet.clone()), Reliability::Unreliable),
+            }
+        }
+        while let Some((path, packet)) = self.bad_link.as_mut().and_then(|link| link.up.receive(now)) {
+            // A path that was given up meanwhile has no socket any more.
+            if self.dialer.paths().any(|used| used == path) {
+                self.sockets.send(now, &mut self.dialer, path, &packet);
+            }
         }
     }
 
     /// Sleeps until a packet comes, something is due, or `longest` has passed. For a client without frames.
     pub fn wait(&mut self, longest: Duration) -> io::Result<()> {
         let now = self.now();
-        let timeout = self.dialer.next_wake(now).map_or(longest, |wake| longest.min(wake - now));
+        let arrivals =
+            self.bad_link.iter().flat_map(|link| [link.up.next_arrival(), link.down.next_arrival()]);
+        let wake = arrivals.flatten().chain(self.dialer.next_wake(now)).min();
+        let timeout = wake.map_or(longest, |wake| longest.min(wake - now));
         match self.poll.poll(&mut self.ready, Some(timeout)) {
             Err(error) if error.kind() == ErrorKind::Interrupted => Ok(()),
             outcome => outcome,
@@ -134,6 +171,8 @@ impl DerefMut for Connection {
 
 impl Drop for Connection {
     fn drop(&mut self) {
+        // The goodbye cannot wait on a simulated link.
+        self.bad_link = None;
         self.leave();
         self.flush();
     }

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tickwire_sim::{Games, Seat, Seed, Shape, World};
 
-use super::specimen::{self, Specimen};
 use super::{messages, module};
+use crate::types::specimen::{self, Specimen};
 
 fn specimen_module<V: Serialize + DeserializeOwned>() -> anyhow::Result<String> {
     let games = Games::new().describe_events::<Specimen>().describe_view::<Specimen, V>();
@@ -112,7 +112,7 @@ fn the_bundled_views_fit_their_types_in_rarer_states() {
     let check = |game: &str, options: &str, choose: &mut dyn FnMut(&World, Seat) -> Option<String>| {
         let game = games.get(game).unwrap();
         let rules = game.configure_json(options).unwrap();
-        super::views::check(&rules, &game.view_shape().unwrap(), |world, seat, _| choose(world, seat))
+        crate::types::views::check(&rules, &game.view_shape().unwrap(), |world, seat, _| choose(world, seat))
             .unwrap();
     };
 
