@@ -1,16 +1,18 @@
 // The npm package as a developer gets it: packed, installed outside the checkout, and used as the manual says.
 
-import { execFileSync } from "node:child_process";
-import { copyFileSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { execFile, execFileSync } from "node:child_process";
+import { copyFileSync, cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
+import { promisify } from "node:util";
 
 import type { Page } from "@playwright/test";
 import { buildSync } from "esbuild";
 import type * as api from "tickwire";
+import { createServer } from "vite";
 
-import { expect, test, tickwire } from "./harness.ts";
+import { expect, type Server, test, tickwire } from "./harness.ts";
 
 declare const library: typeof api;
 declare const replay: api.Replay;
@@ -45,9 +47,9 @@ test("the manual's example checks against the package's and the generated types"
   expect(run(inCheckout("web/node_modules/.bin/tsc"), ...flags, "main.ts")).toBe("");
 });
 
-test("the manual's example flies a drone and fires", async ({ serve, tab }) => {
-  const server = await serve({ page: inProject("site"), config: "[games.drones.options]\nseats = 8" });
-  const page = await tab(server);
+const SMALL_ARENA = "[games.drones.options]\nseats = 8";
+
+async function expectFlightAndFire(page: Page, server: Server): Promise<void> {
   const firstRedPixel = () =>
     page.evaluate(() => {
       const { data } = document.querySelector("canvas")!.getContext("2d")!.getImageData(0, 0, 600, 600);
@@ -62,6 +64,61 @@ test("the manual's example flies a drone and fires", async ({ serve, tab }) => {
   await watcher.next<{ entities: api.EntityBase[] }>("state", ({ entities }) =>
     entities.some(({ kind, seat }) => kind === "bullet" && seat === 0),
   );
+}
+
+test("the manual's example flies a drone and fires", async ({ serve, tab }) => {
+  const server = await serve({ page: inProject("site"), config: SMALL_ARENA });
+  await expectFlightAndFire(await tab(server), server);
+});
+
+test("it does so under Vite's development server too", async ({ serve, tab }) => {
+  const vite = await createServer({ root: folder, logLevel: "warn", server: { host: "127.0.0.1", port: 0 } });
+  try {
+    writeFileSync(inProject("index.html"), example("html").replace("main.js", "vite.ts"));
+    await vite.listen();
+    const { origin } = new URL(vite.resolvedUrls!.local[0]);
+    const server = await serve({ config: `${SMALL_ARENA}\n[web]\norigins = ["${origin}"]` });
+    writeFileSync(inProject("vite.ts"), example("ts").replace("connect()", `connect("${server.url()}")`));
+    await expectFlightAndFire(await tab(origin), server);
+  } finally {
+    await vite.close();
+  }
+});
+
+test.describe("in Node", () => {
+  const [major] = process.versions.node.split(".").map(Number);
+  const WITH_WEBSOCKET = major < 22 ? "--experimental-websocket" : "--no-warnings";
+  const WITHOUT_WEBSOCKET = "--no-experimental-websocket";
+
+  async function node(flag: string, script: string, server: Server): Promise<string> {
+    writeFileSync(inProject("bot.mjs"), script);
+    const options = { cwd: folder, timeout: 60_000 };
+    return (await promisify(execFile)(process.execPath, [flag, "bot.mjs", server.url()], options)).stdout;
+  }
+
+  const bot = () => manual.split("### In Node")[1].split("```js\n")[1].split("```")[0];
+
+  test("the manual's bot plays a game to its end, and exits", async ({ serve }) => {
+    expect(await node(WITH_WEBSOCKET, bot(), await serve())).toMatch(/^(line|full|draw)/);
+  });
+
+  test("a module with a game's rules loads and predicts", async ({ serve }) => {
+    cpSync(inCheckout("examples/brawler/page/generated"), inProject("generated"), { recursive: true });
+    writeFileSync(inProject("generated/package.json"), `{"type": "module"}`);
+    const script = `
+      import { setTimeout } from "node:timers/promises";
+      import { connect } from "tickwire";
+      const rules = { load: () => import("./generated/rules.js") };
+      const room = await (await connect(process.argv[2])).join({ game: "brawler", name: "ada", rules });
+      while (!room.entities().some(({ kind, predicted }) => kind === "hero" && predicted)) await setTimeout(16);
+      console.log(room.transport);
+      room.leave();`;
+    expect(await node(WITH_WEBSOCKET, script, await serve({ program: "brawler" }))).toBe("websocket\n");
+  });
+
+  test("a Node without WebSocket is told what to do", async ({ serve }) => {
+    await expect(node(WITHOUT_WEBSOCKET, bot(), await serve())).rejects.toThrow("--experimental-websocket");
+  });
 });
 
 test.describe("a replay", () => {

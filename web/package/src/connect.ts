@@ -31,6 +31,12 @@ async function get<T>(url: URL, fits: (body: T | null) => boolean, token?: strin
   throw new TickwireError(isReason(body) ? body : { code: "unreachable", message });
 }
 
+function requireWebSocket(): void {
+  if ("WebSocket" in globalThis) return;
+  const message = "there is no WebSocket here; use Node 22 or later, or give Node 20 --experimental-websocket";
+  throw new TickwireError({ code: "transport", message });
+}
+
 /** Asks the server at `url`, by default the page's own, what it offers. Rejects with a `TickwireError`. */
 export async function connect(url: string | URL = ".", options: ConnectOptions = {}): Promise<Server> {
   const base = baseOf(url);
@@ -41,7 +47,9 @@ export async function connect(url: string | URL = ".", options: ConnectOptions =
     games,
     needsToken,
     rooms: (game) => get<Listing[]>(new URL(`api/rooms?${new URLSearchParams({ game })}`, base), Array.isArray, token),
-    join: async <G extends GameTypes>(join: JoinOptions<G>) =>
-      LiveRoom.join<G>(await loadWasm(join.rules), base.href, { ...join, token, transport }),
+    join: async <G extends GameTypes>(join: JoinOptions<G>) => {
+      requireWebSocket();
+      return LiveRoom.join<G>(await loadWasm(join.rules), base.href, { ...join, token, transport });
+    },
   };
 }

@@ -28,3 +28,10 @@ export function asError(thrown: unknown, code = "game_fault"): TickwireError {
   const message = thrown instanceof Error ? thrown.message : String(thrown);
   return new TickwireError({ code, message }, { cause: thrown });
 }
+
+/** Makes it an uncaught error, and lets the caller go on. Node has no `reportError`. */
+export function throwLater(thrown: unknown): void {
+  queueMicrotask(() => {
+    throw thrown;
+  });
+}

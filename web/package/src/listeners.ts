@@ -1,6 +1,7 @@
 // The listeners of a match's events.
 
 import type { Events, GameTypes } from "./api.js";
+import { throwLater } from "./error.js";
 
 export class Listeners<G extends GameTypes> {
   readonly #byType = new Map<keyof Events<G>, Set<(value: never) => void>>();
@@ -18,7 +19,7 @@ export class Listeners<G extends GameTypes> {
       try {
         if (listeners?.has(listener)) listener(value as never);
       } catch (thrown) {
-        reportError(thrown);
+        throwLater(thrown);
       }
     }
   }

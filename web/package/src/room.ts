@@ -2,7 +2,7 @@
 
 import type * as api from "./api.js";
 import { type Packed, repack, unpack } from "./entities.js";
-import { asError, TickwireError } from "./error.js";
+import { asError, throwLater, TickwireError } from "./error.js";
 import { Listeners } from "./listeners.js";
 import type { Bindings } from "./load.js";
 
@@ -279,7 +279,7 @@ export class LiveRoom<G extends api.GameTypes> implements api.Room<G> {
     try {
       if (input) this.setInput(input);
     } catch (thrown) {
-      reportError(thrown);
+      throwLater(thrown);
     }
     this.#listeners.emit("start", undefined);
   }

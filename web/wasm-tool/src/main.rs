@@ -1,9 +1,9 @@
 //! `tickwire-wasm`: builds a crate to wasm, and writes the ES module that loads it.
 
-use std::env;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
+use std::{env, fs, io};
 
 use serde_json::Value;
 use wasm_bindgen_cli_support::Bindgen;
@@ -61,5 +61,21 @@ fn bind(wasm: &Path, folder: &Path, name: &str) -> Result<(), String> {
     bindgen.input_path(wasm).out_name(name).typescript(true).omit_default_module_path(false);
     bindgen.remove_name_section(true).remove_producers_section(true);
     let written = bindgen.web(true).and_then(|bindgen| bindgen.generate(folder));
-    written.map_err(|error| format!("{}: {error:#}", wasm.display()))
+    written.map_err(|error| format!("{}: {error:#}", wasm.display()))?;
+    let module = folder.join(format!("{name}.js"));
+    load_in_node_too(&module).map_err(|error| format!("{}: {error}", module.display()))
+}
+
+/// wasm-bindgen's loader fetches the binary, and Node's `fetch` reads no files. An `import` of `node:fs` would
+/// trouble bundlers, which do not look at `getBuiltinModule`.
+fn load_in_node_too(module: &Path) -> io::Result<()> {
+    const FETCH: &str = "module_or_path = fetch(module_or_path);";
+    const READ_OR_FETCH: &str = "\
+        const fs = module_or_path.protocol === 'file:' && globalThis.process?.getBuiltinModule?.('node:fs/promises');
+        module_or_path = fs ? fs.readFile(module_or_path) : fetch(module_or_path);";
+    let source = fs::read_to_string(module)?;
+    if !source.contains(FETCH) {
+        return Err(io::Error::other("this version of wasm-bindgen has written a loader that is not known"));
+    }
+    fs::write(module, source.replace(FETCH, READ_OR_FETCH))
 }
