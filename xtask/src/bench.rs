@@ -8,6 +8,6 @@ use crate::setup;
 pub fn bench(args: &[OsString]) -> Result<(), String> {
     setup::c_compiler()?;
     setup::valkey()?;
-    build_release()?;
+    build_release("--bins")?;
     hand_over(release_binary("tickwire-bench")?.args(args))
 }

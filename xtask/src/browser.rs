@@ -1,8 +1,8 @@
-//! `cargo xtask browser`: lints the browser's code, and plays the games in Chromium.
+//! `cargo xtask browser`: lints the browser's code, and plays the games in Chromium, Firefox and WebKit.
 
 use std::env;
 
-use crate::process::{build_workspace, debug_binary, finish};
+use crate::process::{build_workspace, debug_binary, finish, is_linux_for};
 use crate::setup;
 use crate::toolchain::WASM;
 use crate::web::{self, npm, wasm_folder, wasm_tool};
@@ -43,6 +43,14 @@ pub fn prepare() -> Result<(), String> {
 }
 
 pub fn play() -> Result<(), String> {
+    let mut test = npm("test --silent --");
+    if is_linux_for("the tests in Firefox and WebKit")? {
+        setup::programs(&[("firefox", "firefox-esr")])?;
+        setup::files(&[("/usr/bin/WebKitWebDriver", "webkit2gtk-driver"), ("/usr/bin/Xvfb", "xvfb")])?;
+        test.env("GECKODRIVER", setup::geckodriver()?);
+    } else {
+        test.args(["--grep-invert", "other-browsers"]);
+    }
     // Without a folder the tests get the page that is in the binary, as players do.
-    finish(npm("test --silent").env("TICKWIRE_BIN", debug_binary()?).env_remove("TICKWIRE_PAGE"))
+    finish(test.env("TICKWIRE_BIN", debug_binary()?).env_remove("TICKWIRE_PAGE"))
 }

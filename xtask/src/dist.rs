@@ -1,24 +1,25 @@
 //! `cargo xtask dist`: one archive with all that a release needs, and its checksum.
 
 use std::env::consts::EXE_SUFFIX;
-use std::path::{Path, PathBuf};
+use std::path::{self, Path, PathBuf};
 use std::process::Command;
 
 use crate::crates::{LICENCES, VERSION};
 use crate::process::{build_release, finish, output, release_binary, target_folder, works, workspace};
 use crate::toolchain::host;
-use crate::{files, licences, setup, web};
+use crate::{files, licences, sdk, setup, web};
 
 pub const NOTICES: &str = "THIRD-PARTY-NOTICES.txt";
 
 pub fn dist() -> Result<PathBuf, String> {
     setup::c_compiler()?;
     web::build(&web::tools()?, None)?;
-    build_release()?;
+    build_release("--bin tickwire --lib")?;
     pack(release_binary("tickwire")?.get_program().as_ref())
 }
 
-/// Writes the archive around `binary`, with the npm package as it was last built.
+/// Writes the archive around `binary`, with the npm package as it was last built, and the native libraries that lie
+/// beside it.
 pub fn pack(binary: &Path) -> Result<PathBuf, String> {
     if !workspace().join("web/package/dist/index.js").exists() {
         return Err("the npm package is not built; run `cargo xtask web`".to_owned());
@@ -37,6 +38,15 @@ pub fn pack(binary: &Path) -> Result<PathBuf, String> {
     texts.iter().try_for_each(|file| files::copy(&workspace().join(file), &folder.join(file)))?;
     files::write(&folder.join(NOTICES), &licences::notices()?)?;
     finish(web::npm("pack --silent --workspace package --pack-destination").arg(&folder))?;
+    let libraries = path::absolute(binary).map_err(|error| error.to_string())?.with_file_name("");
+    if sdk::is_built_in(&libraries) {
+        sdk::pack(&libraries, &folder)?;
+    } else {
+        eprintln!(
+            "note: {} has no native libraries, so the archive has nothing for engines",
+            libraries.display()
+        );
+    }
 
     let archive = dist.join(format!("{name}.tar.gz"));
     finish(Command::new("tar").arg("-czf").arg(&archive).arg("-C").arg(&dist).arg(&name))?;

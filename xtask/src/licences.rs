@@ -29,9 +29,10 @@ pub fn check() -> Result<(), String> {
 pub fn notices() -> Result<String, String> {
     let mut list = BTreeSet::new();
     let mut texts = BTreeMap::<String, BTreeSet<String>>::new();
-    for (platform, roots) in
-        [(host()?, vec!["tickwire"]), (WASM.to_owned(), web::MODULES.map(|(name, _)| name).into())]
-    {
+    for (platform, roots) in [
+        (host()?, vec!["tickwire", "tickwire-native"]),
+        (WASM.to_owned(), web::MODULES.map(|(name, _)| name).into()),
+    ] {
         let metadata = metadata(&format!("--filter-platform {platform}"))?;
         let packages = || each(&metadata["packages"]);
         let roots = packages().filter(|package| roots.iter().any(|root| package["name"] == *root));
@@ -73,7 +74,7 @@ pub fn notices() -> Result<String, String> {
     let three = files::read(&workspace().join("web/node_modules/three/LICENSE"))?;
     texts.entry(three.trim().to_owned()).or_default().insert("three.js (LICENSE)".to_owned());
     let mut notices =
-        "The tickwire binary, its page and the npm package are built from Rust's standard library\n\
+        "Tickwire's binary, page, libraries and npm package are built from Rust's standard library\n\
                        (MIT OR Apache-2.0), three.js (MIT) and these crates. Their licence files follow the list.\n\n"
             .to_owned();
     notices += &Vec::from_iter(list).join("\n");

@@ -4,14 +4,18 @@ mod api;
 mod bench;
 mod browser;
 mod crates;
+mod cross;
 mod dist;
+mod engines;
 mod files;
+mod header;
 mod licences;
 mod packages;
 mod platforms;
 mod process;
 mod python;
 mod run;
+mod sdk;
 mod setup;
 mod test;
 mod toolchain;
@@ -27,9 +31,15 @@ const USAGE: &str = "usage: cargo xtask <task>
   web [DIR]      build the wasm modules, the npm package and the page; the page goes to DIR, or else
                  to web/dist, which the server's next build embeds
   test           check formatting, licences, lints, docs, packages and the API, then run every test
-  browser        only the browser's part of that: build, lint, and play in Chromium
+  browser        only the browser's part of that: build, lint, and play in Chromium, Firefox and WebKit
   python         only the Python client's part of that: lint it, and let it play
-  platforms      only the last part of that: verify recorded matches on x86-64, wasm32 and aarch64
+  engines [args…]
+                 only the part for C, C# and Bevy: lint, pack, and play from the packages; args go to pytest
+  engines --bench
+                 time a frame from C# beside one from Rust, on release builds
+  header         write the C header anew
+  platforms      only the last part of that: type-check for other systems, and verify recorded matches on
+                 x86-64, wasm32 and aarch64
   bench [args…]  build for release and run the benchmarks; args go to `tickwire-bench`
   licences       only check the licences and sources of the dependencies
   crates         only package the crates, with the page that was last built, and check their files
@@ -62,6 +72,9 @@ fn main() -> ExitCode {
         Some("python") if args.is_empty() => {
             process::tested_binary().and_then(|binary| python::python(&binary))
         }
+        Some("engines") if args == ["--bench"] => engines::bench(),
+        Some("engines") => engines::engines(&args),
+        Some("header") if args.is_empty() => header::write(),
         Some("crates") if args.is_empty() => crates::package().map(drop),
         Some("licences") if args.is_empty() => licences::check(),
         Some("api") => match api::Mode::parse(&args) {

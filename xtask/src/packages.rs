@@ -10,7 +10,7 @@ use crate::crates::{self, LICENCES, VERSION};
 use crate::process::{cargo, finish, output, target_folder, workspace};
 use crate::toolchain::WASM;
 use crate::trial::{self, Page};
-use crate::{dist, files, setup, web};
+use crate::{dist, engines, files, setup, web};
 
 pub fn packages(args: &[OsString]) -> Result<(), String> {
     setup::c_compiler()?;
@@ -103,5 +103,8 @@ fn from_archive(folder: &Path, archive: &Path) -> Result<(), String> {
     finish(web::npm("install --offline --no-audit --no-fund").arg(root.join(&tarball)).current_dir(folder))?;
     let import = "import { connect, openReplay } from 'tickwire'";
     finish(Command::new("node").args(["--input-type=module", "-e", import]).current_dir(folder))?;
+    if root.join("lib").exists() {
+        engines::try_release(&root)?;
+    }
     trial::run(&root.join(format!("tickwire{EXE_SUFFIX}")), folder, Page::Games)
 }

@@ -4,7 +4,7 @@ use std::env;
 use std::fs::{self, File};
 use std::process::Command;
 
-use crate::process::{build_workspace, cargo, finish, output, target_folder};
+use crate::process::{build_workspace, cargo, finish, niced, output, target_folder};
 use crate::setup;
 use crate::toolchain::{ARM, Toolchain, WASM};
 use crate::web::wasm_folder;
@@ -19,6 +19,7 @@ const IS_POSSIBLE: bool = cfg!(all(target_os = "linux", target_arch = "x86_64"))
 
 pub fn platforms() -> Result<(), String> {
     build(&tools()?)?;
+    crate::cross::check(&crate::cross::tools()?)?;
     build_workspace()?;
     verify()
 }
@@ -49,18 +50,6 @@ pub fn build(toolchain: &Option<Toolchain>) -> Result<(), String> {
     let mut arm = cargo(&format!("build --locked -p tickwire-verify -p tickwire-client-core --target {ARM}"));
     arm.env("CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER", "aarch64-linux-gnu-gcc");
     finish(&mut niced(toolchain.lend(arm.arg("--target-dir").arg(target_folder()?.join("platforms")))))
-}
-
-fn niced(command: &Command) -> Command {
-    let mut niced = Command::new("nice");
-    niced.args(["-n", "19"]).arg(command.get_program()).args(command.get_args());
-    for (name, value) in command.get_envs() {
-        match value {
-            Some(value) => niced.env(name, value),
-            None => niced.env_remove(name),
-        };
-    }
-    niced
 }
 
 pub fn verify() -> Result<(), String> {

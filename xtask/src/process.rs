@@ -21,14 +21,15 @@ pub fn cargo(args: &str) -> Command {
     command
 }
 
-/// Builds the programs. With the tests' features, so that no library is built a second time.
+/// Builds the programs and the native libraries. With the tests' features, so that no library is built a second time.
 pub fn build_workspace() -> Result<(), String> {
-    finish(&mut cargo("build --workspace --exclude xtask --bins --tests --locked"))
+    finish(&mut cargo("build --workspace --exclude xtask --lib --bins --examples --tests --locked"))
 }
 
-/// The one release build of the benchmarks and the archive.
-pub fn build_release() -> Result<(), String> {
-    finish(&mut cargo("build --release -p tickwire -p tickwire-bench"))
+/// Builds `targets` for release. The packages are always the same, so that the benchmarks and the archive share
+/// their libraries.
+pub fn build_release(targets: &str) -> Result<(), String> {
+    finish(&mut cargo(&format!("build --release -p tickwire -p tickwire-bench -p tickwire-native {targets}")))
 }
 
 /// The `tickwire` that [`build_workspace`] builds.
@@ -90,6 +91,28 @@ pub fn finish(command: &mut Command) -> Result<(), String> {
         Ok(status) => Err(format!("`{line}` failed ({status})")),
         Err(error) => Err(format!("`{line}` did not start: {error}")),
     }
+}
+
+/// `command` at the lowest priority.
+pub fn niced(command: &Command) -> Command {
+    let mut niced = Command::new("nice");
+    niced.args(["-n", "19"]).arg(command.get_program()).args(command.get_args());
+    for (name, value) in command.get_envs() {
+        match value {
+            Some(value) => niced.env(name, value),
+            None => niced.env_remove(name),
+        };
+    }
+    niced
+}
+
+/// Whether this is Linux, which `part` needs. Elsewhere it is skipped with a note, though never in CI.
+pub fn is_linux_for(part: &str) -> Result<bool, String> {
+    if cfg!(target_os = "linux") {
+        return Ok(true);
+    }
+    eprintln!("skipped: {part} need Linux");
+    if env::var_os("CI").is_some() { Err("CI skips nothing".to_owned()) } else { Ok(false) }
 }
 
 /// Whether `command` starts and succeeds. Its output is dropped.

@@ -10,6 +10,8 @@ use crate::process::{cargo, finish, output, target_folder, works};
 const CARGO_DENY: &str = "0.19.0";
 /// Exact, since each version reads only a few formats of rustdoc's JSON. This one reads that of Rust 1.94 and 1.95.
 const CARGO_SEMVER_CHECKS: &str = "0.51.0";
+/// Exact, since the header that it writes is compared with the committed one.
+const CBINDGEN: &str = "0.29.4";
 
 /// Makes sure that `cargo <subcommand>` exists, adding the toolchain's component `name` if not.
 pub fn component(name: &str, subcommand: &str) -> Result<(), String> {
@@ -89,19 +91,18 @@ pub fn tool_folder(name: &str) -> Result<PathBuf, String> {
     Ok(cache.unwrap_or(target_folder()?).join("tickwire").join(name))
 }
 
+/// Adds the packages to those that `folder` has.
 pub fn from_conda(folder: &Path, packages: &[String]) -> Result<(), String> {
-    let mut create = Command::new("micromamba");
-    finish(create.args(["create", "-y", "-q", "-c", "conda-forge", "-p"]).arg(folder).args(packages))
+    let action = if folder.join("conda-meta").exists() { "install" } else { "create" };
+    let mut micromamba = Command::new("micromamba");
+    finish(micromamba.args([action, "-y", "-q", "-c", "conda-forge", "-p"]).arg(folder).args(packages))
 }
 
 /// Finds or installs `cargo-deny`. Building it takes minutes, so conda-forge's comes first.
 pub fn cargo_deny() -> Result<PathBuf, String> {
     let folder = tool_folder(&format!("cargo-deny-{CARGO_DENY}"))?;
     let own = folder.join("bin/cargo-deny");
-    let is_right = |program: &PathBuf| {
-        output(Command::new(program).arg("--version")).is_ok_and(|version| version.ends_with(CARGO_DENY))
-    };
-    if let Some(program) = [own.clone(), "cargo-deny".into()].into_iter().find(is_right) {
+    if let Some(program) = find_version(&own, "cargo-deny", CARGO_DENY) {
         return Ok(program);
     }
     if from_conda(&folder, &[format!("cargo-deny={CARGO_DENY}")]).is_err() {
@@ -110,18 +111,22 @@ pub fn cargo_deny() -> Result<PathBuf, String> {
     Ok(own)
 }
 
-/// Finds or builds `cargo-semver-checks`, which conda-forge does not have.
 pub fn cargo_semver_checks() -> Result<PathBuf, String> {
-    let folder = tool_folder(&format!("cargo-semver-checks-{CARGO_SEMVER_CHECKS}"))?;
-    let own = folder.join("bin/cargo-semver-checks");
-    let is_right = |program: &PathBuf| {
-        output(Command::new(program).arg("--version"))
-            .is_ok_and(|version| version.ends_with(CARGO_SEMVER_CHECKS))
-    };
-    if let Some(program) = [own.clone(), "cargo-semver-checks".into()].into_iter().find(is_right) {
+    from_source("cargo-semver-checks", CARGO_SEMVER_CHECKS)
+}
+
+pub fn cbindgen() -> Result<PathBuf, String> {
+    from_source("cbindgen", CBINDGEN)
+}
+
+/// Finds or builds a tool that conda-forge does not have.
+fn from_source(name: &str, version: &str) -> Result<PathBuf, String> {
+    let folder = tool_folder(&format!("{name}-{version}"))?;
+    let own = folder.join("bin").join(name);
+    if let Some(program) = find_version(&own, name, version) {
         return Ok(program);
     }
-    let mut install = cargo(&format!("install cargo-semver-checks@{CARGO_SEMVER_CHECKS} --locked --debug"));
+    let mut install = cargo(&format!("install {name}@{version} --locked --debug"));
     // Optimising it would take many minutes, to save seconds in each check.
     for setting in [
         "debug=false",
@@ -133,4 +138,40 @@ pub fn cargo_semver_checks() -> Result<PathBuf, String> {
     }
     finish(install.arg("--root").arg(&folder))?;
     Ok(own)
+}
+
+/// `own`, or else the program on the path, if it is of this version.
+fn find_version(own: &Path, name: &str, version: &str) -> Option<PathBuf> {
+    [own.to_owned(), name.into()].into_iter().find(|program| {
+        output(Command::new(program).arg("--version")).is_ok_and(|found| found.ends_with(version))
+    })
+}
+
+/// A program from the path, or else the one at `within` of a conda-forge package.
+fn on_path_or_from_conda(name: &str, package: &str, within: &str) -> Result<PathBuf, String> {
+    if works(Command::new(name).arg("--version")) {
+        return Ok(name.into());
+    }
+    let folder = tool_folder(name)?;
+    if !folder.join(within).exists() {
+        from_conda(&folder, &[package.to_owned()])
+            .map_err(|why| format!("{why}; install {package} yourself"))?;
+    }
+    Ok(folder.join(within))
+}
+
+/// .NET's SDK 8 has .NET Standard's assemblies with it, and so builds without a NuGet feed.
+pub fn dotnet() -> Result<PathBuf, String> {
+    on_path_or_from_conda("dotnet", "dotnet-sdk=8", "lib/dotnet/dotnet")
+}
+
+pub fn geckodriver() -> Result<PathBuf, String> {
+    on_path_or_from_conda("geckodriver", "geckodriver", "bin/geckodriver")
+}
+
+/// Installs the Debian packages of those files that are missing, for programs that have no `--version`.
+pub fn files(needed: &[(&str, &str)]) -> Result<(), String> {
+    let missing = needed.iter().filter(|(file, _)| !Path::new(file).exists());
+    let packages: Vec<_> = missing.map(|(_, package)| *package).collect();
+    if packages.is_empty() { Ok(()) } else { debian(&packages) }
 }

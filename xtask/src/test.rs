@@ -1,7 +1,7 @@
 //! `cargo xtask test`: every check that a change must pass, quickest first.
 
 use crate::process::{cargo, debug_binary, finish};
-use crate::{api, platforms, setup};
+use crate::{api, cross, engines, platforms, setup};
 
 pub fn test() -> Result<(), String> {
     setup::c_compiler()?;
@@ -22,10 +22,13 @@ pub fn test() -> Result<(), String> {
     api::check(&debug_binary()?, api::Mode::Check)?;
     // The tests often wait, and the other platforms' builds fill those gaps.
     let toolchain = platforms::tools()?;
+    let cross_toolchains = cross::tools()?;
     std::thread::scope(|scope| {
-        let builds = scope.spawn(|| platforms::build(&toolchain));
+        let builds =
+            scope.spawn(|| platforms::build(&toolchain).and_then(|()| cross::check(&cross_toolchains)));
         finish(&mut cargo("test --workspace --locked"))?;
         crate::python::python(&debug_binary()?)?;
+        engines::check(&[])?;
         crate::browser::play()?;
         builds.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })?;

@@ -8,8 +8,10 @@ use crate::setup;
 
 pub const WASM: &str = "wasm32-unknown-unknown";
 pub const ARM: &str = "aarch64-unknown-linux-gnu";
-/// The newest Rust for which conda-forge has both targets.
+/// The newest Rust for which conda-forge has every target. It is also the oldest that Tickwire builds with.
 const CONDA_RUST: &str = "1.94.0";
+/// One that has wasm, and is new enough for Bevy.
+const CONDA_RUST_FOR_BEVY: &str = "1.96.0";
 
 /// The platform that the usual compiler builds for.
 pub fn host() -> Result<String, String> {
@@ -24,20 +26,29 @@ pub struct Toolchain {
 impl Toolchain {
     /// Finds or installs a compiler that has `targets`.
     pub fn with(targets: &[&str]) -> Result<Self, String> {
+        Self::find(targets, CONDA_RUST)
+    }
+
+    /// The same for Bevy on wasm.
+    pub fn for_bevy() -> Result<Self, String> {
+        Self::find(&[WASM], CONDA_RUST_FOR_BEVY)
+    }
+
+    fn find(targets: &[&str], conda_version: &str) -> Result<Self, String> {
         let has = |target: &&str| {
             output(Command::new("rustc").args(["--print", "target-libdir", "--target", target]))
                 .is_ok_and(|path| Path::new(&path).exists())
         };
-        let prefix = setup::tool_folder(&format!("rust-{CONDA_RUST}"))?;
-        let is_installed = [WASM, ARM].iter().all(|target| prefix.join("lib/rustlib").join(target).exists());
+        let prefix = setup::tool_folder(&format!("rust-{conda_version}"))?;
+        let is_installed = targets.iter().all(|target| prefix.join("lib/rustlib").join(target).exists());
         if targets.iter().all(has)
             || !is_installed && works(Command::new("rustup").args(["target", "add"]).args(targets))
         {
             return Ok(Self { bin: None });
         }
         if !is_installed {
-            let packages = ["rust".to_owned(), format!("rust-std-{WASM}"), format!("rust-std-{ARM}")]
-                .map(|name| format!("{name}={CONDA_RUST}"));
+            let mut packages = vec![format!("rust={conda_version}")];
+            packages.extend(targets.iter().map(|target| format!("rust-std-{target}={conda_version}")));
             setup::from_conda(&prefix, &packages).map_err(|why| {
                 let targets = targets.join(" and ");
                 format!("rustup cannot add {targets}, and {why}; add that yourself, or install micromamba")
