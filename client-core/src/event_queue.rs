@@ -34,6 +34,9 @@ struct ConfirmedEvent {
 #[derive(Default)]
 pub(crate) struct EventQueue {
     pub stats: Stats,
+    /// `None` unless they are counted.
+    #[cfg(not(target_family = "wasm"))]
+    pub bits: Option<Box<crate::stats::DatagramBits>>,
     events: VecDeque<Event>,
     samples: VecDeque<Sample>,
     predictions: Vec<OpenPrediction>,

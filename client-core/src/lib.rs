@@ -63,11 +63,14 @@ pub use error::ClientError;
 pub use events::{Event, GameEvent, Status};
 pub use pose::PoseFields;
 pub use scene::Scene;
+#[cfg(not(target_family = "wasm"))]
+pub use stats::DatagramBits;
 pub use stats::{Sample, Stats};
 pub use tickwire_proto::Epoch;
 pub use tickwire_proto::input::PackedInput;
 pub use tickwire_proto::message::{
     Contact, Contestant, Join, Listing, MatchResult, Player, Resume, Start, SyncMode,
 };
+pub use tickwire_proto::snapshot::{KindBits, SnapshotBits};
 pub use tickwire_proto::stream::Outbox;
 pub use transport::Transport;

@@ -48,3 +48,16 @@ pub enum Sample {
     /// A snapshot after which the client has all that the server meant it to have at this tick.
     InStep(Tick),
 }
+
+/// Where the bits of the server's datagrams have gone, without the transport's own headers.
+#[cfg(not(target_family = "wasm"))]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct DatagramBits {
+    /// All of them. What the other fields leave is headers, and in `inputs` sync frames.
+    pub all: u64,
+    /// The predicted sets.
+    pub predicted_sets: u64,
+    /// The snapshots, by kind and by field.
+    pub snapshots: tickwire_proto::snapshot::SnapshotBits,
+}

@@ -139,7 +139,8 @@ impl<'a> BitReader<'a> {
         Self { bytes, position: 0 }
     }
 
-    fn left(&self) -> usize {
+    /// The bits that have not been read.
+    pub fn left(&self) -> usize {
         self.bytes.len() * 8 - self.position
     }
 

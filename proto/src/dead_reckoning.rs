@@ -372,15 +372,22 @@ impl GroupLayout {
         }
     }
 
-    pub fn decode(&self, reader: &mut BitReader<'_>) -> Result<QuantisedGroup, ProtocolError> {
+    /// `on_field` gets each field's index in its kind, and the bits that it took.
+    pub fn decode(
+        &self,
+        reader: &mut BitReader<'_>,
+        mut on_field: impl FnMut(usize, usize),
+    ) -> Result<QuantisedGroup, ProtocolError> {
         let has_rates = !self.has_optional_rates || reader.flag()?;
         let mut values = QuantisedGroup::with_capacity(self.fields.len());
-        for field in &self.fields {
+        for (index, field) in self.range.clone().zip(&self.fields) {
+            let left = reader.left();
             values.push(if has_rates || !field.is_only_a_rate() {
                 field.read(reader)?
             } else {
                 field.no_rate()
             });
+            on_field(index, left - reader.left());
         }
         Ok(values)
     }

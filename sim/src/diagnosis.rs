@@ -64,6 +64,14 @@ impl World {
         self.find_hazard(WalkGoal::HashOrder)
     }
 
+    /// The path and the type of each value in the state, but for Rapier's. A save has neither, so another build of
+    /// the game means the same by a keyframe only if it loads it with the same layout.
+    pub fn layout(&self) -> Vec<String> {
+        let findings = save::with_purpose(Purpose::Comparison, || self.state.walk(&[], WalkGoal::Layout));
+        let describe = |value: Difference| format!("{}: {}", value.field, value.left_value);
+        findings.into_iter().map(|finding| describe(finding.difference)).collect()
+    }
+
     fn find_hazard(&self, goal: WalkGoal) -> Option<String> {
         let findings = save::with_purpose(Purpose::Comparison, || self.state.walk(&[], goal));
         let Difference { entity, field, left_value, .. } = &findings.first()?.difference;

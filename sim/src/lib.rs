@@ -108,6 +108,8 @@ mod save;
 mod setup;
 #[cfg(not(target_family = "wasm"))]
 mod shape;
+#[cfg(not(target_family = "wasm"))]
+pub mod sketch;
 mod state;
 #[cfg(feature = "physics-3d")]
 pub mod three_d;

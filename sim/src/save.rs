@@ -24,6 +24,9 @@ pub(crate) enum Purpose {
     /// To find where two states differ.
     Comparison,
     Checksum,
+    /// For a [`Sketch`](crate::sketch::Sketch). The bytes are not used.
+    #[cfg(not(target_family = "wasm"))]
+    Sketch,
 }
 
 thread_local!(static PURPOSE: Cell<Purpose> = const { Cell::new(Purpose::Loading) });

@@ -29,12 +29,14 @@ pub(crate) enum WalkGoal {
     NaNs,
     /// Each `HashMap` and `HashSet` with more than one element.
     HashOrder,
+    /// Each value, with its type.
+    Layout,
 }
 
 impl WalkGoal {
-    /// Whether it is for a mistake in the game's own data. It then needs no other side, and skips Rapier's data.
-    fn is_for_hazards(self) -> bool {
-        matches!(self, Self::NaNs | Self::HashOrder)
+    /// Whether it is about the game's own data. It then needs no other side, and skips Rapier's data.
+    fn is_one_sided(self) -> bool {
+        matches!(self, Self::NaNs | Self::HashOrder | Self::Layout)
     }
 }
 
@@ -83,7 +85,7 @@ pub(crate) fn walk(value: &impl Serialize, other: &[u8], goal: WalkGoal) -> Vec<
     let mut walker = Walker {
         goal,
         other_len: other.len(),
-        other: if goal.is_for_hazards() { None } else { Some(other) },
+        other: if goal.is_one_sided() { None } else { Some(other) },
         path: Vec::new(),
         scopes: Vec::new(),
         findings: Vec::new(),
@@ -99,6 +101,7 @@ type WalkResult = Result<(), fmt::Error>;
 impl Walker<'_> {
     /// Compares one value with the other side's next.
     fn compare<T: Leaf>(&mut self, own: T, role: Role) -> WalkResult {
+        self.note(WalkGoal::Layout, std::any::type_name::<T>());
         let Some(bytes) = self.other else { return Ok(()) };
         let (theirs, rest) = postcard::take_from_bytes::<T>(bytes).ok().unzip();
         let differs = theirs.as_ref().is_none_or(|theirs| !theirs.bytes().eq(own.bytes()));
@@ -112,7 +115,7 @@ impl Walker<'_> {
             WalkGoal::Floats => std::any::type_name::<T>() == "f32" && has_room,
             // The first body that is an entity may come after any number of others.
             WalkGoal::BodyPositions => self.path.ends_with(&BODY_X),
-            WalkGoal::NaNs | WalkGoal::HashOrder => false,
+            WalkGoal::NaNs | WalkGoal::HashOrder | WalkGoal::Layout => false,
         };
         if is_finding {
             let mut field = path::to_string(&self.path);
@@ -127,7 +130,7 @@ impl Walker<'_> {
 
     /// Notes that the value at hand is `what`, if the walk is for that.
     fn note(&mut self, goal: WalkGoal, what: &str) {
-        if self.goal == goal && self.findings.len() < MAX_FINDINGS {
+        if self.goal == goal && (goal == WalkGoal::Layout || self.findings.len() < MAX_FINDINGS) {
             let mut difference = Difference::new::<bool>(None, path::to_string(&self.path), None, None);
             difference.left_value = what.to_owned();
             self.findings.push(Finding { difference, offset: 0 });
@@ -170,6 +173,7 @@ impl Walker<'_> {
         if let Some((index, name)) = variant {
             self.compare(index, Role::Shape(" (variant)"))?;
             self.path.push(Segment::Field(name));
+            self.note(WalkGoal::Layout, "a variant");
         }
         Ok(self)
     }
@@ -345,7 +349,7 @@ impl Serializer for &mut Walker<'_> {
     fn serialize_struct(self, name: &'static str, _: usize) -> Result<Self, fmt::Error> {
         self.open(None)?;
         if let Some(scope) = self.scopes.last_mut() {
-            scope.skipped = self.goal.is_for_hazards() && name == PHYSICS_STRUCT;
+            scope.skipped = self.goal.is_one_sided() && name == PHYSICS_STRUCT;
         }
         Ok(self)
     }

@@ -304,6 +304,12 @@ impl Client {
         self.events.stats
     }
 
+    /// Where the bits of the server's datagrams have gone since the last call. The first call starts the count.
+    #[cfg(not(target_family = "wasm"))]
+    pub fn take_bits(&mut self) -> crate::DatagramBits {
+        std::mem::take(self.events.bits.get_or_insert_default())
+    }
+
     fn is_closed(&self) -> bool {
         self.closed().is_some()
     }

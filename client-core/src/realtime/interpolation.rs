@@ -63,7 +63,13 @@ impl Interpolation {
         events: &mut EventQueue,
     ) -> Result<bool, ProtocolError> {
         let is_news = !self.has_snapshot || header.tick > self.replica.tick();
-        let applied = self.replica.apply(header.tick, reader)?;
+        let applied = match events {
+            #[cfg(not(target_family = "wasm"))]
+            EventQueue { bits: Some(bits), .. } => {
+                self.replica.apply_counting(header.tick, reader, &mut bits.snapshots)?
+            }
+            _ => self.replica.apply(header.tick, reader)?,
+        };
         self.has_snapshot = true;
         if is_news {
             events.push(Event::State(header.tick));

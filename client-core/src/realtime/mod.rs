@@ -210,12 +210,19 @@ impl RealTime {
             return Ok(());
         }
         let header = Header::read(&mut reader)?;
+        #[cfg(not(target_family = "wasm"))]
+        let after_header = reader.left();
         let mut has_records = true;
         if let ClientSync::Snapshots(interpolation) = &mut self.sync
             && let Some(local_world) = &mut interpolation.local_world
         {
             let Some(follows) = local_world.read(&header, &mut reader)? else { return Ok(()) };
             has_records = follows;
+        }
+        #[cfg(not(target_family = "wasm"))]
+        if let Some(bits) = &mut events.bits {
+            bits.all += 8 * bytes.len() as u64;
+            bits.predicted_sets += (after_header - reader.left()) as u64;
         }
         let ack_before = self.uplink.ack();
         let ack = Ack::noting(ack_before, header.seq);

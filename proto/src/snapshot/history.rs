@@ -65,7 +65,7 @@ impl Fade {
     }
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct TimedVersion {
     version: GroupVersion,
     /// When the drawn values move over to this version.
@@ -110,14 +110,14 @@ impl TimedVersion {
 ///
 /// Fading from the old version would not do for something that has bounced: the two draw apart while
 /// the fade lasts, and the drawn entity would have to race after the new one.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct ErrorOffset {
     fade: Fade,
     /// By field.
     errors: Vec<Gap>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 struct GroupHistory {
     /// The tick of the newest snapshot taken for this group.
     newest_snapshot: Tick,
@@ -219,7 +219,7 @@ impl GroupHistory {
 }
 
 /// One entity on a client, from its spawn to its despawn.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct EntityHistory {
     pub id: EntityId,
     pub kind: usize,

@@ -58,6 +58,7 @@
 //! when it comes. On a client: [`Replica::apply`] for each packet, and for each frame that it draws
 //! [`Replica::play_to`] and [`Replica::sample`].
 
+mod bits_by_kind;
 mod cadence;
 mod generation;
 mod history;
@@ -71,6 +72,7 @@ mod sender;
 mod slots;
 mod table;
 
+pub use bits_by_kind::{KindBits, SnapshotBits};
 pub use cadence::Cadence;
 pub use generation::{Generation, GenerationTracker};
 pub use replica::{Applied, Replica};

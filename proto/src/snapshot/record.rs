@@ -18,7 +18,7 @@ const MAX_COST_PER_SLOT: usize = 320;
 const USUAL_RECORDS: usize = 64;
 
 /// A group's values from some tick on.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct GroupVersion {
     /// The tick on which the values were true. For a group that does not move, that of the snapshot.
     pub start: Tick,
@@ -40,6 +40,13 @@ pub(super) enum SlotChange {
 }
 
 impl SlotChange {
+    fn kind(&self) -> Option<usize> {
+        match self {
+            Self::Despawn => None,
+            Self::Spawn(SpawnRecord { kind, .. }) | Self::Update { kind, .. } => Some(*kind),
+        }
+    }
+
     fn cost(&self, schema: &Schema) -> usize {
         let contents = match self {
             Self::Despawn => 0,
@@ -55,13 +62,23 @@ pub(super) struct SlotRecord {
     pub change: SlotChange,
 }
 
+/// Is told how many bits each record and each value took. `()` costs nothing.
+pub(super) trait RecordMeter {
+    fn note_record(&mut self, _kind: usize, _bits: usize) {}
+    fn note_field(&mut self, _kind: usize, _field: usize, _bits: usize) {}
+}
+
+impl RecordMeter for () {}
+
 /// Reads a packet of the snapshot of `tick` up to its end tag. `on_slot` gets each slot as soon as that is
-/// known, so that the caller can prefetch it.
+/// known, so that the caller can prefetch it. `kind_in` gives the kind that a slot has, or last had.
 pub(super) fn read_records(
     schema: &Schema,
     tick: Tick,
     reader: &mut BitReader<'_>,
     on_slot: impl Fn(usize),
+    kind_in: impl Fn(usize) -> Option<usize>,
+    meter: &mut impl RecordMeter,
 ) -> Result<Vec<SlotRecord>, ProtocolError> {
     let layout = schema.layout();
     let slot_bits = reader.bits(SLOT_WIDTH_BITS)? as u32;
@@ -69,6 +86,7 @@ pub(super) fn read_records(
     let mut cost = 0;
     let mut records = Vec::with_capacity(USUAL_RECORDS);
     loop {
+        let left = reader.left();
         let Some(&tag) = layout.tags.get(reader.bits(layout.tag_bits)? as usize) else {
             return Err(ProtocolError::new("a record is of a type that the schema does not have"));
         };
@@ -79,12 +97,15 @@ pub(super) fn read_records(
         on_slot(slot);
         let change = match tag {
             Tag::Update { kind, group } => {
-                let version = read_version(&layout.kinds[kind].groups[group], tick, reader)?;
+                let version = read_version(&layout.kinds[kind].groups[group], kind, tick, reader, meter)?;
                 SlotChange::Update { kind, group, version }
             }
-            Tag::Spawn { kind } => SlotChange::Spawn(read_spawn(schema, kind, tick, reader)?),
+            Tag::Spawn { kind } => SlotChange::Spawn(read_spawn(schema, kind, tick, reader, meter)?),
             Tag::Despawn | Tag::End => SlotChange::Despawn,
         };
+        if let Some(kind) = change.kind().or_else(|| kind_in(slot)) {
+            meter.note_record(kind, left - reader.left());
+        }
         cost += change.cost(schema);
         if cost > max_cost {
             return Err(ProtocolError::new("a snapshot has more records than its slots can have"));
@@ -98,6 +119,7 @@ fn read_spawn(
     kind: usize,
     tick: Tick,
     reader: &mut BitReader<'_>,
+    meter: &mut impl RecordMeter,
 ) -> Result<SpawnRecord, ProtocolError> {
     let layout = schema.layout();
     let id = EntityId(reader.bounded(ENTITY_ID_ORDER, u32::MAX.into(), "an entity id")? as u32);
@@ -105,7 +127,7 @@ fn read_spawn(
     let mut groups = Vec::with_capacity(layout.kinds[kind].groups.len());
     for group in &layout.kinds[kind].groups {
         let is_visible = group.public || reader.flag()?;
-        groups.push(if is_visible { Some(read_version(group, tick, reader)?) } else { None });
+        groups.push(if is_visible { Some(read_version(group, kind, tick, reader, meter)?) } else { None });
     }
     Ok(SpawnRecord { id, kind, owner, groups })
 }
@@ -113,9 +135,12 @@ fn read_spawn(
 #[inline]
 fn read_version(
     group: &GroupLayout,
+    kind: usize,
     tick: Tick,
     reader: &mut BitReader<'_>,
+    meter: &mut impl RecordMeter,
 ) -> Result<GroupVersion, ProtocolError> {
     let age = if group.moves { reader.bounded(AGE_ORDER, tick.0, "the age of a record")? } else { 0 };
-    Ok(GroupVersion { start: tick.back(age), values: group.decode(reader)? })
+    let values = group.decode(reader, |field, bits| meter.note_field(kind, field, bits))?;
+    Ok(GroupVersion { start: tick.back(age), values })
 }

@@ -3,10 +3,11 @@
 use std::cmp::Reverse;
 use std::collections::VecDeque;
 
+use super::bits_by_kind::SnapshotBits;
 use super::generation::{Generation, GenerationTracker};
 use super::history::{EntityHistory, Playback};
 use super::id_map::IdMap;
-use super::record::{SlotChange, SlotRecord, SpawnRecord, read_records};
+use super::record::{RecordMeter, SlotChange, SlotRecord, SpawnRecord, read_records};
 use crate::bits::BitReader;
 use crate::entities::Entities;
 use crate::ids::{EntityId, Seat};
@@ -22,15 +23,17 @@ const MIN_VERSIONS: usize = 32;
 /// An error that is smoothed away in less time than this looks like a jump.
 const MIN_SMOOTHING_SECONDS: f64 = 0.15;
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 struct ReplicaSlot {
     /// The tick of the newest spawn or despawn. Anything older is about an earlier state of the slot.
     last_turnover: Tick,
     entity: Option<EntityHistory>,
+    /// The kind of its last spawn, which a repeated despawn is about.
+    last_kind: Option<u8>,
 }
 
 /// An entity that the server no longer has, but that is still drawn, since a client draws in the past.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Despawned {
     end: Tick,
     entity: EntityHistory,
@@ -52,7 +55,7 @@ pub struct Applied {
 }
 
 /// The client's side of the snapshots.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Replica {
     schema: Schema,
     tick: Tick,
@@ -97,13 +100,41 @@ impl Replica {
         self.tick
     }
 
+    /// How many slots it has, taken or not. A clone costs in proportion to that.
+    pub fn slot_count(&self) -> usize {
+        self.slots.len()
+    }
+
     /// Applies one packet of the snapshot of `tick`. A malformed packet changes nothing.
     pub fn apply(&mut self, tick: Tick, reader: &mut BitReader<'_>) -> Result<Applied, ProtocolError> {
-        let records = read_records(&self.schema, tick, reader, |slot| {
-            if let Some(slot) = self.slots.get(slot) {
+        self.apply_with(tick, reader, &mut ())
+    }
+
+    /// The same, and adds the packet's bits to `bits`.
+    pub fn apply_counting(
+        &mut self,
+        tick: Tick,
+        reader: &mut BitReader<'_>,
+        bits: &mut SnapshotBits,
+    ) -> Result<Applied, ProtocolError> {
+        bits.fit(&self.schema);
+        bits.all += reader.left() as u64;
+        self.apply_with(tick, reader, bits)
+    }
+
+    fn apply_with(
+        &mut self,
+        tick: Tick,
+        reader: &mut BitReader<'_>,
+        meter: &mut impl RecordMeter,
+    ) -> Result<Applied, ProtocolError> {
+        let prefetch_slot = |slot| {
+            if let Some(slot) = self.slots.get::<usize>(slot) {
                 prefetch(slot);
             }
-        })?;
+        };
+        let kind_in = |slot: usize| self.slots.get(slot)?.last_kind.map(usize::from);
+        let records = read_records(&self.schema, tick, reader, prefetch_slot, kind_in, meter)?;
         let predicted_exact = reader.flag()?;
         let complete = reader.flag()?;
         reader.finish()?;
@@ -168,6 +199,7 @@ impl Replica {
         }
         let slot = &mut self.slots[slot];
         slot.last_turnover = tick;
+        slot.last_kind = kind.try_into().ok();
         let entity =
             slot.entity.get_or_insert_with(|| EntityHistory::new(id, kind, owner, tick, &self.schema));
         for (group, version) in groups.into_iter().enumerate() {

@@ -16,6 +16,8 @@ mod predicted;
 mod rewind;
 mod saved;
 mod sight;
+#[cfg(not(target_family = "wasm"))]
+mod sketch;
 mod tracking;
 mod world;
 

@@ -92,6 +92,11 @@ impl<'de> Visitor<'de> for GravityVisitor {
 
 impl Serialize for Physics {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[cfg(not(target_family = "wasm"))]
+        if save::purpose() == Purpose::Sketch {
+            crate::sketch::SKETCH.with_borrow_mut(|sketch| self.add_to(sketch));
+            return serializer.serialize_unit();
+        }
         if save::purpose() == Purpose::Checksum && self.tracking.is_some() {
             return serializer.serialize_u64(self.motion_hash());
         }

@@ -62,6 +62,11 @@ pub(super) fn rotation_between(from: Rotation, to: Rotation, share: f32) -> Rota
     from.lerp(to, share)
 }
 
+#[cfg(not(target_family = "wasm"))]
+pub(super) fn quaternion(rotation: Rotation) -> [f32; 4] {
+    rotation.to_array()
+}
+
 pub(super) fn heights(field: &HeightField) -> &[f32] {
     field.heights().data()
 }

@@ -59,6 +59,13 @@ pub(super) fn rotation_between(from: Rotation, to: Rotation, share: f32) -> Rota
     Rotation::from_cos_sin_unchecked(facing.x, facing.y)
 }
 
+/// The turn about z, as `[x, y, z, w]`.
+#[cfg(not(target_family = "wasm"))]
+pub(super) fn quaternion(rotation: Rotation) -> [f32; 4] {
+    let (sin, cos) = maths::sin_cos(maths::atan2(rotation.sin(), rotation.cos()) / 2.0);
+    [0.0, 0.0, sin, cos]
+}
+
 pub(super) fn heights(field: &HeightField) -> &[f32] {
     field.heights()
 }
