@@ -65,7 +65,9 @@ impl RecordedMatch {
                 return Err(OpenError::TooLong);
             }
         }
-        let cursor = SnapshotCursor::new(&header.schema, &track);
+        let no_snapshots = TrackBlocks::default();
+        let cursor =
+            SnapshotCursor::new(&header.schema, if header.turn_based { &no_snapshots } else { &track });
         Ok(Self { header, ending, torn: reader.tail() != Tail::Whole, roster, track, cursor })
     }
 
@@ -205,6 +207,14 @@ mod tests {
         for index in (0..200).map(|step| step * 7919 % times.len()).chain((0..30).rev()) {
             assert_eq!(recording.entities(times[index])[..], played[index], "at tick {}", times[index]);
         }
+    }
+
+    #[test]
+    fn a_seek_takes_only_the_blocks_after_the_nearest_keyframe() {
+        let RecordedMatch { mut cursor, track, .. } = RecordedMatch::open(DRONES).unwrap();
+        let backwards = (track.first_tick().0..track.last_tick().0).rev();
+        let most = backwards.map(|tick| cursor.seek(&track, tick as f64)).max().unwrap();
+        assert!(most < track.len() * 3 / 4, "{most} of {} blocks", track.len());
     }
 
     #[test]

@@ -66,27 +66,58 @@ impl TrackBlocks {
     }
 }
 
-/// Interpolates a track of snapshots as a live client would. Each snapshot builds on those before it, so to go
-/// back it starts again from the first.
-pub(crate) struct SnapshotCursor {
-    schema: Schema,
-    interval: u16,
+/// A track has at most this many keyframes after its first.
+const MAX_KEYFRAMES: usize = 64;
+/// Between two keyframes lie at least this many bytes for each slot, so that they take memory in proportion to the file.
+const MIN_BYTES_PER_SLOT: usize = 16;
+
+/// A replica that has taken the first blocks of a track.
+#[derive(Clone)]
+struct Position {
     replica: Replica,
-    /// How many blocks the replica has taken.
     applied: usize,
+}
+
+impl Position {
+    fn advance(&mut self, track: &TrackBlocks, through: usize, lead: f64) {
+        for TrackBlock { tick, place } in &track.blocks[self.applied..through] {
+            self.replica.play_to(tick.0 as f64 - lead);
+            // Every block was read once when the file was opened.
+            let _ = self.replica.apply(*tick, &mut BitReader::new(&track.bytes[place.clone()]));
+        }
+        self.applied = through;
+    }
+}
+
+/// Interpolates a track of snapshots as a live client would. Each snapshot builds on those before it, and the file's
+/// own keyframes need the game's rules. So it keeps copies of its replica as keyframes, and seeks from the nearest.
+pub(crate) struct SnapshotCursor {
+    /// How far past a time its blocks must have been taken.
+    lead: f64,
+    /// In order. The first has taken no block.
+    keyframes: Vec<Position>,
+    position: Position,
     entities: Entities,
 }
 
 impl SnapshotCursor {
     pub fn new(schema: &Schema, track: &TrackBlocks) -> Self {
         let interval = track.usual_interval();
-        Self {
-            schema: schema.clone(),
-            interval,
-            replica: Replica::new(schema, interval),
-            applied: 0,
-            entities: Entities::new(schema),
+        // A record may be an interval older than its block, and it fades in over the interval before that.
+        let lead = 2.0 * f64::from(interval);
+        let mut position = Position { replica: Replica::new(schema, interval), applied: 0 };
+        let mut keyframes = vec![position.clone()];
+        let mut bytes_since = 0;
+        for block in &track.blocks {
+            position.advance(track, position.applied + 1, lead);
+            bytes_since += block.place.len();
+            let least = MIN_BYTES_PER_SLOT * position.replica.slot_count();
+            if bytes_since > least.max(track.bytes.len() / MAX_KEYFRAMES) {
+                keyframes.push(position.clone());
+                bytes_since = 0;
+            }
         }
+        Self { lead, keyframes, position, entities: Entities::new(schema) }
     }
 
     /// The entities of the last seek, by id.
@@ -94,22 +125,18 @@ impl SnapshotCursor {
         &self.entities
     }
 
-    pub fn seek(&mut self, track: &TrackBlocks, time: f64) {
-        // A record may be an interval older than its block, and it fades in over the interval before that.
-        let lead = 2.0 * f64::from(self.interval);
-        let wanted = track.count_through(time + lead);
-        if wanted < self.applied {
-            self.replica = Replica::new(&self.schema, self.interval);
-            self.applied = 0;
+    /// Returns how many blocks it had to take.
+    pub fn seek(&mut self, track: &TrackBlocks, time: f64) -> usize {
+        let wanted = track.count_through(time + self.lead);
+        let nearest = &self.keyframes[self.keyframes.partition_point(|each| each.applied <= wanted) - 1];
+        if !(nearest.applied..=wanted).contains(&self.position.applied) {
+            self.position = nearest.clone();
         }
-        for TrackBlock { tick, place } in &track.blocks[self.applied..wanted] {
-            self.replica.play_to(tick.0 as f64 - lead);
-            // Every block was read once when the file was opened.
-            let _ = self.replica.apply(*tick, &mut BitReader::new(&track.bytes[place.clone()]));
-        }
-        self.applied = wanted;
+        let taken = wanted - self.position.applied;
+        self.position.advance(track, wanted, self.lead);
         self.entities.clear();
-        self.replica.sample(time, &[], &mut self.entities);
+        self.position.replica.sample(time, &[], &mut self.entities);
         self.entities.sort_unstable_by_key(Entity::id);
+        taken
     }
 }
