@@ -16,6 +16,7 @@ use crate::cluster::Cluster;
 use crate::environment::Environment;
 use crate::gate::Batcher;
 use crate::ids::{PeerId, Ticket};
+use crate::inspection::{Inspection, Playback};
 use crate::lobby::Lobby;
 use crate::meter::Meter;
 use crate::metrics::HostMetrics;
@@ -359,6 +360,25 @@ impl Host {
     pub fn world(&self, game: &str, room: &str) -> Option<&World> {
         let key = backend_calls::find(&self.runner, game, room).ok()?;
         self.runner.rooms()[key].world()
+    }
+
+    /// A room's match, secrets included; `None` until it has one. For the next 10 s the room times its ticks, and a
+    /// pause holds.
+    pub fn inspect(&mut self, now: Timestamp, game: &str, room: &str) -> Result<Option<Inspection>, Reason> {
+        let key = backend_calls::find(&self.runner, game, room)?;
+        self.at(now).inspect(key)
+    }
+
+    /// Pauses, steps or resumes a room's real-time match.
+    pub fn play_back(
+        &mut self,
+        now: Timestamp,
+        game: &str,
+        room: &str,
+        playback: Playback,
+    ) -> Result<(), Reason> {
+        let key = backend_calls::find(&self.runner, game, room)?;
+        self.at(now).run(key, |room, cx| flow::play_back(room, cx, playback))?
     }
 
     /// Opens a room, and holds seats in it for players who are on their way.

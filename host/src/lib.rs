@@ -20,6 +20,7 @@ mod environment;
 mod gate;
 mod host;
 mod ids;
+mod inspection;
 pub mod instruments;
 mod keys;
 mod lobby;
@@ -57,6 +58,7 @@ pub use self::directory::{
 };
 pub use self::host::Host;
 pub use self::ids::{PeerId, Ticket};
+pub use self::inspection::{DesyncReport, Inspection, Playback, TickTimes};
 pub use self::meter::Meter;
 pub use self::metrics::HostMetrics;
 pub use self::persistence::Persistence;

@@ -19,6 +19,7 @@ use crate::effect::Effects;
 use crate::environment::Environment;
 use crate::gate::{CommitGate, EffectSource, Urgency};
 use crate::ids::PeerId;
+use crate::inspection::Inspection;
 use crate::keys::{MemberKey, RoomKey};
 use crate::peers::{PeerState, Peers};
 use crate::probation::Probation;
@@ -220,6 +221,14 @@ impl RoomRunner {
         bytes: &[u8],
     ) -> Result<(), ProtocolError> {
         flow::handle_datagram(&mut self.rooms[key], &self.env, member, bytes, &mut self.packet)
+    }
+
+    /// A game that panics when it is cloned fails the call, and not its room.
+    pub fn inspect(&mut self, key: RoomKey) -> Result<Option<Inspection>, Reason> {
+        let room = &mut self.rooms[key];
+        let _watched = self.env.activity.suspect(room.as_suspect());
+        catch_panic(|| flow::inspect(room, self.env.now()))
+            .map_err(|panic| Code::GAME_FAULT.because(panic.to_string()))
     }
 
     /// A member has shown that it is there, perhaps as the answer to a roll call. Most pings end here.

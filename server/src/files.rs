@@ -6,7 +6,12 @@ use std::fs::{self, DirBuilder, File, OpenOptions};
 use std::io::{self, Write};
 #[cfg(unix)]
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+
+/// The folder, inside `matches`, of one game's match files.
+pub(crate) fn match_folder(matches: &Path, game: &str) -> PathBuf {
+    matches.join(game.replace(|letter: char| !letter.is_ascii_alphanumeric(), "-"))
+}
 
 /// Options for writing. A file that they create is its owner's alone.
 pub(crate) fn private_file() -> OpenOptions {

@@ -66,7 +66,7 @@ pub use config::{
 pub use error::ServerError;
 pub use log_queue::LogQueue;
 pub use offline::Offline;
-pub use runtime::{Server, Service, serve};
+pub use runtime::{Server, Service, dialable, serve};
 pub use tickwire_host::{
     Applicant, ComputerConfig, ConfigError, CreatedRoom, GameConfig, Limits, MatchReport, Participant,
     RecordingConfig, Reservation, ReservedSeat, RoomConfig, RoomCost, RoomInfo, RoomPlan, Seconds, Welcome,

@@ -107,7 +107,7 @@ impl Room {
 
     /// Whether it has a real-time match that is not paused.
     pub fn is_ticking(&self) -> bool {
-        self.game.as_ref().is_some_and(|game| !game.is_turn_based() && !game.is_paused)
+        self.game.as_ref().is_some_and(|game| !game.is_turn_based() && !game.is_paused && !game.is_held())
     }
 
     /// How a watchdog is to name it.

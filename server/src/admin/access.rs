@@ -44,10 +44,13 @@ fn check_token(token: &Password, headers: &HeaderMap) -> Result<(), AccessError>
 }
 
 /// Any web page can make its visitor's browser call loopback, by address or by a name of its own. The
-/// `Origin` header gives away the first, and `Host` the second.
+/// `Origin` header gives away the first, and `Host` the second. The port's only own page is the inspector.
 fn check_local(headers: &HeaderMap) -> Result<(), AccessError> {
     let host = headers.get(header::HOST).and_then(|value| value.to_str().ok());
-    if headers.contains_key(header::ORIGIN) || host.is_some_and(|host| !names_loopback(host)) {
+    let own_origin = host.map(|host| format!("http://{host}"));
+    let is_foreign =
+        headers.get(header::ORIGIN).is_some_and(|origin| own_origin.is_none_or(|own| origin != &own));
+    if is_foreign || host.is_some_and(|host| !names_loopback(host)) {
         return Err(AccessError::NotLocal);
     }
     Ok(())

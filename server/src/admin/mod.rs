@@ -1,6 +1,7 @@
-//! The admin port: health, Prometheus metrics and the backend's API, over HTTP.
+//! The admin port: health, Prometheus metrics, the backend's API and the inspector, over HTTP.
 
 mod access;
+mod inspector;
 mod rooms;
 
 use std::sync::Arc;
@@ -16,6 +17,7 @@ use tickwire_host::NotReady;
 use tickwire_proto::Code;
 use tokio::net::TcpListener;
 
+pub(crate) use self::inspector::Inspected;
 use crate::backend::Backend;
 use crate::config::Password;
 use crate::health::HealthIndicator;
@@ -37,21 +39,23 @@ pub(crate) struct AdminServer {
 }
 
 impl AdminServer {
-    pub async fn serve(self, listener: TcpListener) {
+    pub async fn serve(self, inspected: Inspected, listener: TcpListener) {
         tokio::spawn(keep_up_metrics(self.metrics.clone()));
-        if let Err(error) = axum::serve(listener, self.routes()).await {
+        if let Err(error) = axum::serve(listener, self.routes(inspected)).await {
             tracing::error!(%error, "the admin port failed");
         }
     }
 
-    fn routes(self) -> Router {
+    fn routes(self, inspected: Inspected) -> Router {
         Router::new()
             .route("/metrics", get(render_metrics))
             .route("/drain", post(drain))
             .merge(rooms::routes(self.backend.node().clone()))
+            .merge(inspector::routes(inspected))
             .layer(middleware::from_fn_with_state(self.token.clone(), access::require))
             // Load balancers can seldom send a token, and this tells nothing of the players.
             .route("/healthz", get(check_health))
+            .merge(inspector::page_routes())
             .with_state(Arc::new(self))
     }
 

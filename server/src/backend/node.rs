@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use tickwire_host::{CreatedRoom, Host, LoadReport, NotReady, RoomInfo, RoomPlan};
 use tickwire_proto::message::Listing;
-use tickwire_proto::{Code, Reason, Seat};
+use tickwire_proto::{Code, Reason, Seat, Timestamp};
 use tokio::sync::oneshot;
 
 use crate::shard_handle::{NameIntent, ShardHandle};
@@ -126,8 +126,17 @@ impl LocalNode {
     }
 
     pub async fn room(&self, address: RoomAddress) -> Result<RoomInfo, RoomCallError> {
+        self.at_room(address, |host, _, game, room| host.room(game, room)).await
+    }
+
+    /// Makes a call on the shard that has a room, with the room's game and code.
+    pub async fn at_room<T: Send + 'static>(
+        &self,
+        address: RoomAddress,
+        call: impl FnOnce(&mut Host, Timestamp, &str, &str) -> Result<T, Reason> + Send + 'static,
+    ) -> Result<T, RoomCallError> {
         let shard = self.shard_of(&address).await?;
-        Ok(shard.host.ask(move |host, _| host.room(&address.game, &address.room)).await?)
+        Ok(shard.host.ask(move |host, now| call(host, now, &address.game, &address.room)).await?)
     }
 
     /// Resolves once the room is saved, so that its reservations outlive a crash.
@@ -153,10 +162,8 @@ impl LocalNode {
     }
 
     pub async fn close_room(&self, address: RoomAddress, message: &str) -> Result<(), RoomCallError> {
-        let shard = self.shard_of(&address).await?;
         let message = message.to_owned();
-        let close = move |host: &mut Host, now| host.close_room(now, &address.game, &address.room, &message);
-        Ok(shard.host.ask(close).await?)
+        self.at_room(address, move |host, now, game, room| host.close_room(now, game, room, &message)).await
     }
 
     pub async fn kick(
@@ -165,21 +172,16 @@ impl LocalNode {
         name: &str,
         message: &str,
     ) -> Result<Option<Seat>, RoomCallError> {
-        let shard = self.shard_of(&address).await?;
         let name = name.to_owned();
         let message = message.to_owned();
-        let kick = move |host: &mut Host, now| host.kick(now, &address.game, &address.room, &name, &message);
-        Ok(shard.host.ask(kick).await?)
+        self.at_room(address, move |host, now, game, room| host.kick(now, game, room, &name, &message)).await
     }
 
     /// Resolves once the game has taken or refused the command.
     pub async fn command(&self, address: RoomAddress, command: &Value) -> Result<(), RoomCallError> {
-        let shard = self.shard_of(&address).await?;
         let json = command.to_string();
         let (on_played, played) = later_answer();
-        shard
-            .host
-            .ask(move |host, now| host.command(now, &address.game, &address.room, &json, on_played))
+        self.at_room(address, move |host, now, game, room| host.command(now, game, room, &json, on_played))
             .await?;
         Ok(played.await?)
     }

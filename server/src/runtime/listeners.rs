@@ -1,7 +1,7 @@
 //! Opens a server's ports, and works out how others reach them.
 
 use std::io;
-use std::net::{SocketAddr, TcpListener};
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener};
 
 use tickwire_proto::message::Contact;
 use tickwire_proto::quic::KeyPin;
@@ -107,4 +107,15 @@ impl Addresses {
 /// An IPv6 address goes in brackets.
 fn url_host(host: &str) -> String {
     if host.contains(':') { format!("[{host}]") } else { host.to_owned() }
+}
+
+/// The address at which this machine reaches a socket that may listen on every interface.
+pub fn dialable(address: SocketAddr) -> SocketAddr {
+    if !address.ip().is_unspecified() {
+        return address;
+    }
+    match address {
+        SocketAddr::V4(_) => (Ipv4Addr::LOCALHOST, address.port()).into(),
+        SocketAddr::V6(_) => (Ipv6Addr::LOCALHOST, address.port()).into(),
+    }
 }

@@ -7,6 +7,7 @@
 //! | `tasks` | One | tokio: the page, WebSockets, the admin API and the backend's hooks |
 //! | `archive`, `pruner` | One each | Write match files, and delete old ones |
 //! | `computer` | A few | Computer players' searches |
+//! | `inspector` | One for each open page | Its clients, and its pictures |
 //! | `watchdog` | One | Finds a thread that is stuck in a game's code |
 
 mod listeners;
@@ -19,6 +20,7 @@ mod signals;
 mod startup;
 mod watchdog;
 
+pub use self::listeners::dialable;
 pub use self::server::Server;
 pub use self::service::Service;
 pub use self::signals::serve;

@@ -16,12 +16,12 @@ use tickwire_sim::{Games, Seed};
 use tokio::runtime::Runtime;
 use tokio::sync::watch;
 
-use super::listeners::{Addresses, Listeners};
+use super::listeners::{Addresses, Listeners, dialable};
 use super::port::UdpPort;
 use super::service::Service;
 use super::shard::{Offload, Shard};
 use super::watchdog::{Watchdog, WatchedThread};
-use crate::admin::AdminServer;
+use crate::admin::{AdminServer, Inspected};
 use crate::backend::{Backend, Hooks, Jwks, ResultDelivery};
 use crate::config::Config;
 use crate::error::ServerError;
@@ -69,7 +69,7 @@ pub(super) fn prepare(
     service: Service,
     config: Config,
 ) -> Result<PreparedServer, ServerError> {
-    let Service { games, hooks, page } = service;
+    let Service { games, hooks, page, build_status } = service;
     config.check(&games)?;
     let hooks = hooks.or_webhooks(&config.backend)?;
     if hooks.takes_results() && !config.recording.enabled {
@@ -155,6 +155,14 @@ pub(super) fn prepare(
         health,
         memory: machine.memory,
     };
+    let inspected = Inspected {
+        node: backend.node().clone(),
+        games: games.clone(),
+        address: dialable(addresses.players),
+        pin: certificate.pin(),
+        matches: data.matches(),
+        build_status,
+    };
     let web = WebServer {
         games: describe_games(&games, &config),
         config,
@@ -167,7 +175,7 @@ pub(super) fn prepare(
         refusals: with_local_recorder(&recorder, HostMetrics::register).refusals(&Code::SERVER_FULL).clone(),
     };
     runtime.spawn(allow_other_nodes_pages(heard_urls, origins));
-    runtime.spawn(admin.serve(into_async(runtime, listeners.admin)?));
+    runtime.spawn(admin.serve(inspected, into_async(runtime, listeners.admin)?));
     runtime.spawn(web.serve(into_async(runtime, listeners.web)?).map_err(tls_error)?);
     runtime.spawn(certificate.clone().keep_renewed());
     Ok(PreparedServer { addresses, certificate, backend, shards, archive_thread, watchdog, data })

@@ -7,7 +7,7 @@ use tickwire_proto::message::{MatchResult, Notice, ServerMessage};
 use tickwire_proto::{Audience, Tick, Timestamp};
 
 use super::answers::answer_command;
-use super::pause::{is_unattended, unpause};
+use super::pause::{hold, is_unattended, unpause};
 use super::presence::release_expired_seats;
 use super::replicate::{
     Heartbeat, note_tick_without_snapshot, send_frames, send_heartbeats, send_keyframes, send_snapshots,
@@ -29,11 +29,16 @@ use crate::search::SearchResult;
 
 /// A slowed room speaks this often, so that its clients do not take the server for lost.
 const RESTING_HEARTBEAT: Duration = Duration::from_millis(250);
+/// The same for one that an inspector holds. Its clients' inputs get ahead of it by this much.
+const HELD_HEARTBEAT: Duration = Duration::from_millis(50);
 
 /// When [`advance`] next has something to do. Runs the game's code.
 pub(crate) fn next_wake(room: &Room, env: &Environment) -> Option<Timestamp> {
     let step = room.game.as_ref().and_then(|game| match &game.pace {
         Pace::RealTime(_) if game.is_paused && is_unattended(room) => None,
+        Pace::RealTime(_) if game.is_held() => {
+            Some(game.clock.time_of(game.world.tick()).max(room.usage.rests_until()) + HELD_HEARTBEAT)
+        }
         Pace::RealTime(real_time) => {
             let step = real_time.schedule.next_wake(env.now(), &game.clock, game.world.tick());
             Some(step.max(room.usage.rests_until().min(env.now() + RESTING_HEARTBEAT)))
@@ -86,19 +91,21 @@ fn catch_up(room: &mut Room, cx: &mut RoomContext<'_>) -> u64 {
         send_heartbeats(room, cx, Heartbeat::BetweenTicks);
         return 0;
     }
+    let is_held = hold(room, cx);
     give_up_lost_time(room, cx);
-    let Some(game) = &room.game else { return 0 };
+    let Some(game) = &mut room.game else { return 0 };
+    game.start_timing(cx.env);
     let schedule = game.schedule();
     let before = game.world.tick();
     let mut last = game.clock.due(cx.now());
     if last <= before {
-        if schedule.beats_between_ticks() {
+        if is_held || schedule.beats_between_ticks() {
             send_heartbeats(room, cx, Heartbeat::BetweenTicks);
         }
         return 0;
     }
 
-    let is_snapshot_due = schedule.snapshots.falls_in(before, last);
+    let is_snapshot_due = is_held || schedule.snapshots.falls_in(before, last);
     let slice_ends = cx.env.stopwatch() + room.usage.slice();
     let mut result = None;
     let mut had_command = false;
@@ -114,6 +121,7 @@ fn catch_up(room: &mut Room, cx: &mut RoomContext<'_>) -> u64 {
         if tick < last || !is_snapshot_due {
             note_tick_without_snapshot(room);
         }
+        time_sending(room, cx, 1);
     }
     room.usage.note_played(room.spec.tick_rate().time_of(Tick(last.since(before))));
 
@@ -125,10 +133,20 @@ fn catch_up(room: &mut Room, cx: &mut RoomContext<'_>) -> u64 {
     } else if schedule.datagrams.falls_in(before, last) {
         send_heartbeats(room, cx, Heartbeat::OnTick);
     }
+    time_sending(room, cx, 0);
     if let Some(result) = result {
         conclude(room, cx, result);
     }
     last.since(before)
+}
+
+/// For an inspector: the time since the last part went into sending, and `ticks` more are done.
+fn time_sending(room: &mut Room, cx: &RoomContext<'_>, ticks: u64) {
+    let Some(game) = &mut room.game else { return };
+    game.time_part(cx.env, |times| &mut times.send);
+    if let Some(watch) = &mut game.watch {
+        watch.times.ticks += ticks;
+    }
 }
 
 /// Moves the clock of a match that has fallen too far behind to catch up.
@@ -174,9 +192,13 @@ fn take_turn(room: &mut Room, cx: &mut RoomContext<'_>) -> u64 {
         }
     }
 
+    if let Some(game) = &mut room.game {
+        game.start_timing(cx.env);
+    }
     let outcome = step(room, cx, tick);
     start_searches(room, cx);
     send_views(room, cx);
+    time_sending(room, cx, 1);
     if let Some(result) = outcome.result {
         conclude(room, cx, result);
     }

@@ -62,7 +62,10 @@ pub(crate) fn handle_keyframe_request(
     cx.env.metrics.desyncs.increment(1);
     let Pace::RealTime(real_time) = &mut game.pace else { return };
     let Some(input_sync) = &mut real_time.input_sync else { return };
-    let Some(fields) = input_sync.explain_desync(cx.now(), confirmed, &state) else { return };
+    let player = &room.roster[key].name.text;
+    let Some(report) = input_sync.report_desync(cx.now(), player, confirmed, &state) else { return };
+    let mut fields: Vec<_> = report.differences.iter().map(ToString::to_string).collect();
+    fields.extend(report.unknown.as_ref().map(|why| format!("unknown: {why}")));
     if let Some(recorder) = &game.recorder {
         recorder.keep(cx.effects);
     }

@@ -22,6 +22,9 @@ const RECENT_EVENTS: Duration = Duration::from_secs(4);
 
 /// Asks for the writes that bring the store up to now. Runs the game's code.
 pub(crate) fn save(room: &mut Room, cx: &mut RoomContext<'_>) {
+    if let Some(game) = &mut room.game {
+        game.start_timing(cx.env);
+    }
     let roster_changed = room.roster.take_changed();
     let pending_changed = room.game.as_mut().is_some_and(|game| game.pending.take_changed());
     let part = room.game.as_ref().map_or(0, Match::part);
@@ -68,6 +71,9 @@ pub(crate) fn save(room: &mut Room, cx: &mut RoomContext<'_>) {
         schedule,
         deferred_checkpoint,
     });
+    if let Some(game) = &mut room.game {
+        game.time_part(cx.env, |times| &mut times.save);
+    }
 }
 
 fn changes(room: &Room, cx: &mut RoomContext<'_>, tail: &LogTail, with_state: bool) -> RoomLogEntry {

@@ -4,6 +4,7 @@
 //! its own place. A frame is forgotten once none of them needs it.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use tickwire_proto::frame::{Entry, Frame, Span};
 use tickwire_proto::message::{LevelInfo, MatchResult, SyncMode};
@@ -16,7 +17,9 @@ use super::pending::{Pending, ScheduledCommand};
 use super::real_time::{RealTimePace, seat_reset_by};
 use super::recorder::{Recorder, ticks_in};
 use super::schedule::TickSchedule;
+use super::watch::Watch;
 use crate::environment::Environment;
+use crate::inspection::{DesyncReport, TickTimes};
 use crate::room::context::RoomContext;
 use crate::room::fault::RoomFault;
 use crate::room::feed::Moment;
@@ -54,6 +57,8 @@ pub(in crate::room) struct Match {
     pub frames: Span,
     /// `None` if nothing is recorded, and once the match is over.
     pub recorder: Option<Recorder>,
+    /// `None` unless an inspector looks at it.
+    pub watch: Option<Box<Watch>>,
     /// Worked out for the first client that predicts.
     level: Option<LevelInfo>,
 }
@@ -79,6 +84,7 @@ impl Match {
             attendance: Attendance::new(world.tick()),
             frames: Span::after(world.tick()),
             recorder: None,
+            watch: None,
             level: None,
             world,
         }
@@ -100,6 +106,31 @@ impl Match {
     /// Whether clients are sent its frames.
     pub fn shares_frames(&self) -> bool {
         matches!(&self.pace, Pace::RealTime(real_time) if real_time.input_sync.is_some())
+    }
+
+    /// Whether an inspector holds it still.
+    pub fn is_held(&self) -> bool {
+        self.watch.as_ref().is_some_and(|watch| watch.is_paused)
+    }
+
+    pub fn desyncs(&self) -> &[DesyncReport] {
+        let Pace::RealTime(real_time) = &self.pace else { return &[] };
+        real_time.input_sync.as_ref().map_or(&[], |input_sync| &input_sync.reports)
+    }
+
+    /// For an inspector: the parts that are timed begin now.
+    pub fn start_timing(&mut self, env: &Environment) {
+        if let Some(watch) = &mut self.watch {
+            watch.lap(env);
+        }
+    }
+
+    /// Adds the time since the last part to this one.
+    pub fn time_part(&mut self, env: &Environment, part: fn(&mut TickTimes) -> &mut Duration) {
+        if let Some(watch) = &mut self.watch {
+            let time = watch.lap(env);
+            *part(&mut watch.times) += time;
+        }
     }
 
     pub fn schedule(&self) -> TickSchedule {
@@ -152,13 +183,16 @@ impl Match {
         if !entries.is_empty() || self.is_turn_based() {
             self.frames.frames.push(Frame { tick, entries });
         }
+        self.time_part(cx.env, |times| &mut times.inputs);
         let StepReport { events, mut refusals, result, .. } =
             self.world.step(tick, self.frames.entries(tick));
+        self.time_part(cx.env, |times| &mut times.step);
 
         self.log_checksum_if_due(cx.env, result.is_some());
         if let Some(recorder) = &mut self.recorder {
             recorder.note_step(cx.effects, &cx.env.settings.recording, &self.world, &self.frames);
         }
+        self.time_part(cx.env, |times| &mut times.record);
         let has_private_event = events.iter().any(|(audience, _)| *audience != Audience::Everyone);
         if has_private_event && self.shares_frames() && !self.world.rules().has_no_secrets() {
             cx.fault = Some(RoomFault::PrivateEvent);

@@ -1,22 +1,28 @@
 //! What a match keeps for the clients that simulate it, so that it can explain a desync.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 use std::time::Duration;
 
 use tickwire_proto::{Tick, Timestamp};
-use tickwire_sim::World;
+use tickwire_sim::{Difference, World};
+
+use crate::inspection::DesyncReport;
 
 /// A state whose checksum went out is kept for this many seconds.
 const DISPUTE_SECONDS: u64 = 3;
 /// A match logs at most one desync in this time.
 const REPORT_PAUSE: Duration = Duration::from_secs(10);
 const MAX_LOGGED_FIELDS: usize = 8;
+const MAX_REPORTS: usize = 8;
 
 #[derive(Default)]
 pub(in crate::room) struct InputSync {
     /// The states whose checksums a client may yet dispute.
     checked: VecDeque<World>,
     next_report: Timestamp,
+    /// The latest, for an inspector.
+    pub reports: Vec<DesyncReport>,
 }
 
 impl InputSync {
@@ -26,21 +32,38 @@ impl InputSync {
         self.checked.push_back(world.clone());
     }
 
-    /// The fields in which a client's state at `tick` differs, for the log; `None` if it is too soon for that.
-    pub fn explain_desync(&mut self, now: Timestamp, tick: Tick, theirs: &[u8]) -> Option<Vec<String>> {
+    /// How a client's state at `tick` differs; `None` if it is too soon for another report.
+    pub fn report_desync(
+        &mut self,
+        now: Timestamp,
+        player: &Arc<str>,
+        tick: Tick,
+        theirs: &[u8],
+    ) -> Option<&DesyncReport> {
         if now < self.next_report {
             return None;
         }
         self.next_report = now + REPORT_PAUSE;
-        if theirs.is_empty() {
-            return Some(vec!["unknown: the client's state is too large to upload".to_owned()]);
+        let mut report =
+            DesyncReport { tick, player: player.clone(), differences: Vec::new(), unknown: None };
+        match self.compare(tick, theirs) {
+            Ok(differences) => report.differences.extend(differences.into_iter().take(MAX_LOGGED_FIELDS)),
+            Err(why) => report.unknown = Some(why),
         }
-        let Some(own) = self.checked.iter().find(|checked| checked.tick() == tick) else {
-            return Some(vec!["unknown: the server no longer has that tick".to_owned()]);
-        };
-        Some(match own.diff_keyframe(theirs) {
-            Ok(differences) => differences.iter().take(MAX_LOGGED_FIELDS).map(ToString::to_string).collect(),
-            Err(error) => vec![format!("unknown: {error}")],
-        })
+        if self.reports.len() == MAX_REPORTS {
+            self.reports.remove(0);
+        }
+        self.reports.push(report);
+        self.reports.last()
+    }
+
+    fn compare(&self, tick: Tick, theirs: &[u8]) -> Result<Vec<Difference>, String> {
+        if theirs.is_empty() {
+            return Err("the client's state is too large to upload".to_owned());
+        }
+        let own = self.checked.iter().find(|checked| checked.tick() == tick);
+        own.ok_or("the server no longer has that tick")?
+            .diff_keyframe(theirs)
+            .map_err(|error| error.to_string())
     }
 }

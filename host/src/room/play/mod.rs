@@ -9,6 +9,7 @@ mod real_time;
 mod recorder;
 mod schedule;
 mod snapshot_sync;
+mod watch;
 
 pub(super) use self::attendance::{Attendance, LineupEntry, lineup};
 pub(super) use self::game::{Match, Pace, SteppedFrame};

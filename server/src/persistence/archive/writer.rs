@@ -10,7 +10,7 @@ use tickwire_host::{MatchId, MatchReport, Record, ResultRecord, result_key};
 use tickwire_sim::log::{Block, Writer};
 
 use super::pruner::{DISK_BLOCK, KEPT, PruneGuard, Pruner};
-use crate::files::{create_folder, private_file, sync_name};
+use crate::files::{create_folder, match_folder, private_file, sync_name};
 use crate::health::HealthIndicator;
 use crate::results::{ResultKeys, ResultOutbox};
 use crate::system::date;
@@ -126,9 +126,8 @@ impl MatchFileWriter {
 
     fn begin(&mut self, part: PartId, game: &str) -> &mut PendingFile {
         // Nothing that a client chose is part of a path.
-        let game: String =
-            game.chars().map(|letter| if letter.is_ascii_alphanumeric() { letter } else { '-' }).collect();
-        let path = self.folder.join(game).join(format!("{}-{}-{}.twm", date().as_secs(), part.id, part.part));
+        let name = format!("{}-{}-{}.twm", date().as_secs(), part.id, part.part);
+        let path = match_folder(&self.folder, game).join(name);
         let file = PendingFile {
             _guard: self.pruner.protect(&path),
             path,
