@@ -11,6 +11,9 @@ use flate2::write::GzEncoder;
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-env-changed=TICKWIRE_PAGE");
+    if is_packaged() {
+        println!("cargo::rustc-env=TICKWIRE_PACKAGED=1");
+    }
     let out = PathBuf::from(env::var_os("OUT_DIR").ok_or("cargo set no OUT_DIR")?);
     let mut list = String::from("&[");
     for (index, (name, file)) in page()?.into_iter().enumerate() {
@@ -22,6 +25,11 @@ fn main() -> Result<(), Box<dyn Error>> {
     Ok(fs::write(out.join("page.rs"), list + "]")?)
 }
 
+/// `cargo package` leaves this file, and a copy of the page.
+fn is_packaged() -> bool {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("Cargo.toml.orig").exists()
+}
+
 /// The page's files, each under the path that it is served at.
 fn page() -> Result<Vec<(String, PathBuf)>, String> {
     // Only the binary has the page, and it needs the games.
@@ -29,8 +37,7 @@ fn page() -> Result<Vec<(String, PathBuf)>, String> {
         return Ok(Vec::new());
     }
     let package = Path::new(env!("CARGO_MANIFEST_DIR"));
-    // `cargo package` leaves this file, and a copy of the page.
-    let is_packaged = package.join("Cargo.toml.orig").exists();
+    let is_packaged = is_packaged();
     let root = if is_packaged { package.to_owned() } else { package.with_file_name("") };
     let usual = if is_packaged { "page" } else { "web/dist" };
     let named = env::var_os("TICKWIRE_PAGE").filter(|folder| !folder.is_empty());

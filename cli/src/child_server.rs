@@ -1,49 +1,46 @@
-//! The server that a load test starts for itself.
+//! A `serve` command as a child process.
 
 use std::io::{self, BufRead, BufReader};
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::time::{Duration, Instant};
 
-use anyhow::{Result, anyhow};
-use tempfile::TempDir;
+const POLL: Duration = Duration::from_millis(5);
 
-/// This program as `serve`, on free loopback ports. It ends when dropped, and
-/// by itself if this process is killed.
+/// It is killed when dropped.
 pub struct ChildServer {
     pub address: String,
     pub admin_url: String,
     process: Child,
-    _data: TempDir,
 }
 
-/// A load test is to find out what a core carries, so its server refuses nobody for want of CPU.
-const CONFIG: &str = "[limits]\ncpu_percent = 100000\n";
-
 impl ChildServer {
-    pub fn start() -> Result<Self> {
-        Self::spawn().map_err(|error| anyhow!("cannot start a server: {error}"))
-    }
-
-    fn spawn() -> io::Result<Self> {
-        let data = tempfile::Builder::new().prefix("tickwire-loadtest-").tempdir()?;
-        let config = data.path().join("tickwire.toml");
-        std::fs::write(&config, CONFIG)?;
-        let mut command = Command::new(std::env::current_exe()?);
-        command.args(["serve", "--listen", "127.0.0.1:0", "--admin", "127.0.0.1:0", "--log-level", "warn"]);
-        command.arg("--exit-with-stdin").arg("--data").arg(data.path());
-        command.arg("--config").arg(config);
-        for (name, _) in std::env::vars_os() {
-            if name.as_encoded_bytes().starts_with(b"TICKWIRE_") {
-                command.env_remove(name);
-            }
-        }
-        let process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+    /// Returns once it listens. Give `serve` a flag that ends it with its stdin, and it cannot outlive this process.
+    pub fn spawn(serve: &mut Command) -> io::Result<Self> {
+        let process = serve.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
         // Made before the addresses are known, so that a failure to read them ends the process.
-        let mut server = Self { address: String::new(), admin_url: String::new(), process, _data: data };
+        let mut server = Self { address: String::new(), admin_url: String::new(), process };
         let stdout = server.process.stdout.take().ok_or_else(|| io::Error::other("it has no stdout"))?;
         let mut table = BufReader::new(stdout);
         server.address = read_row(&mut table, "listening ")?;
         server.admin_url = read_row(&mut table, "admin ")?;
+        // Past its table, a server prints only what its game does.
+        read_row(&mut table, "page ")?;
+        std::thread::Builder::new().spawn(move || io::copy(&mut table, &mut io::stderr()))?;
         Ok(server)
+    }
+
+    /// How it has ended, if it has.
+    pub fn exit(&mut self) -> Option<ExitStatus> {
+        self.process.try_wait().ok().flatten()
+    }
+
+    /// Ends its stdin, and gives it this long to stop by itself.
+    pub fn stop(mut self, patience: Duration) {
+        drop(self.process.stdin.take());
+        let began = Instant::now();
+        while self.exit().is_none() && began.elapsed() < patience {
+            std::thread::sleep(POLL);
+        }
     }
 }
 

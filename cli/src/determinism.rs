@@ -13,6 +13,7 @@ use tracing::subscriber::{NoSubscriber, with_default};
 use crate::exit::wrong_call;
 use crate::flags::{GameOptions, LinkFlags, game_or_first};
 use crate::output;
+use crate::progress::Progress;
 
 #[derive(Args)]
 #[command(mut_arg("rtt_ms", |arg| arg.default_value("100")))]
@@ -88,12 +89,13 @@ impl DeterminismFlags {
 
 pub fn run(games: &Games, flags: DeterminismFlags) -> Result<()> {
     let test = flags.test(games)?;
-    // The simulated server would log each of hundreds of matches, and the verdict holds its faults.
-    let outcome = if tracing::enabled!(Level::DEBUG) {
-        test.run()
-    } else {
-        with_default(NoSubscriber::new(), || test.run())
+    let run = || {
+        let mut progress = Progress::start("comparing");
+        test.run_with_progress(|ticks| progress.set(ticks as f64 / flags.ticks as f64))
     };
+    // The simulated server would log each of hundreds of matches, and the verdict holds its faults.
+    let outcome =
+        if tracing::enabled!(Level::DEBUG) { run() } else { with_default(NoSubscriber::new(), run) };
     let verdict = match outcome {
         Ok(verdict) => verdict,
         Err(reason) if reason.code == Code::BAD_REQUEST => return Err(wrong_call(reason.message)),

@@ -9,15 +9,19 @@
 mod board;
 #[cfg(feature = "games")]
 mod bundled;
+mod child_server;
 mod client;
 mod determinism;
+mod dev;
 mod exit;
 mod flags;
 mod lineup;
 mod loadtest;
 mod logging;
+mod new;
 mod output;
 mod prediction;
+mod progress;
 mod replay;
 mod room_options;
 mod rooms;
@@ -49,6 +53,14 @@ struct CommandLine {
 
 #[derive(Subcommand)]
 enum CliCommand {
+    /// Write the crate of a new game
+    New(new::NewFlags),
+    /// In a game's crate: serve it with the inspector, and swap in a new build after each save
+    Dev(dev::DevFlags),
+    /// In a game's crate: build its page for release
+    Page,
+    #[command(hide = true)]
+    StateShape(dev::state_shape::StateShapeFlags),
     /// Run a server
     Serve(serve::ServeFlags),
     /// Join a room, and speak JSON lines on stdin and stdout
@@ -84,6 +96,10 @@ pub fn run(service: impl Into<Service>) -> ExitCode {
         logging.install();
     }
     exit::after_command(match command {
+        CliCommand::New(flags) => new::run(flags),
+        CliCommand::Dev(flags) => dev::run(flags),
+        CliCommand::Page => dev::page::run_command(),
+        CliCommand::StateShape(flags) => dev::state_shape::run_command(&games, flags),
         CliCommand::Serve(flags) => serve::run(service, flags, &logging),
         CliCommand::Rooms(flags) => rooms::run(&games, flags),
         CliCommand::Token(flags) => token::run(flags),

@@ -4,13 +4,15 @@ use std::time::Duration;
 
 use anyhow::Result;
 use clap::{Args, value_parser};
+use tickwire_client_core::Scene;
 use tickwire_sim::{Code, Games};
-use tickwire_sim_tests::{Prediction, PredictionReport, Scenario, Spread};
+use tickwire_sim_tests::{Picture, Prediction, PredictionReport, Scenario, Spread};
 use tracing::subscriber::{NoSubscriber, with_default};
 
 use crate::exit::wrong_call;
 use crate::flags::{GameOptions, LinkFlags, game_or_first};
 use crate::output;
+use crate::progress::Progress;
 
 #[derive(Args)]
 #[command(mut_arg("rtt_ms", |arg| arg.default_value("100")))]
@@ -57,7 +59,18 @@ impl PredictionFlags {
 
 pub fn run(games: &Games, flags: PredictionFlags) -> Result<()> {
     let test = flags.test(games)?;
-    let report = match with_default(NoSubscriber::new(), || test.run()) {
+    let run = || {
+        let mut progress = Progress::start("playing");
+        let mut first_tick = None;
+        let on_picture = |picture: &Picture<'_>| {
+            let Scene { tick, entities, .. } = picture.scene;
+            let seconds =
+                (tick - *first_tick.get_or_insert(*tick)) / f64::from(entities.schema().tick_rate().0);
+            progress.set(seconds / flags.seconds as f64);
+        };
+        test.run_with(|_| {}, on_picture)
+    };
+    let report = match with_default(NoSubscriber::new(), run) {
         Ok(report) => report,
         Err(reason) if reason.code == Code::BAD_REQUEST => return Err(wrong_call(reason.message)),
         Err(reason) => return Err(reason.into()),

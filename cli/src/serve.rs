@@ -1,13 +1,13 @@
 //! `tickwire serve`: a server whose config is the flags laid over a file.
 
 use std::io;
-use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::net::SocketAddr;
 use std::num::NonZeroU8;
 use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use tickwire_server::{Config, HostPort, Server, Service};
+use tickwire_server::{Config, HostPort, Server, Service, dialable};
 
 use crate::exit::{FAILED, wrong_call};
 use crate::flags::{ConfigFlags, password};
@@ -60,6 +60,9 @@ pub struct ServeFlags {
     /// Exit when stdin ends, so that the server cannot outlive a parent that holds the pipe
     #[arg(long, hide = true)]
     exit_with_stdin: bool,
+    /// For `tickwire dev`: show this file in the inspector, and drain when stdin ends
+    #[arg(long, hide = true, value_name = "FILE")]
+    dev: Option<PathBuf>,
 }
 
 impl ServeFlags {
@@ -82,24 +85,32 @@ impl ServeFlags {
     }
 }
 
-pub fn run(service: Service, flags: ServeFlags, logging: &LogFlags) -> Result<()> {
+pub fn run(mut service: Service, flags: ServeFlags, logging: &LogFlags) -> Result<()> {
     let ServeFlags { check_config, exit_with_stdin, .. } = flags;
+    let build_status = flags.dev.clone();
     let config = flags.into_config()?;
     config.check(service.games()).map_err(wrong_call)?;
     if check_config {
         return output::line(config.to_toml().trim_end());
     }
     if exit_with_stdin {
-        std::thread::Builder::new().name("stdin".to_owned()).spawn(|| {
-            let _ = io::copy(&mut io::stdin(), &mut io::sink());
-            std::process::exit(0);
-        })?;
+        after_stdin(|| std::process::exit(0))?;
+    }
+    if let Some(file) = &build_status {
+        service = service.build_status(file.clone());
     }
     // Each WebSocket takes a file. If the limit stays low, the server says so when it is reached.
     let _ = rlimit::increase_nofile_limit(u64::MAX);
     let game = service.games().iter().next().map(|game| game.name());
     let log = logging.install_queued()?;
-    let served = tickwire_server::serve(service, config, |server| announce(server, game));
+    let served = tickwire_server::serve(service, config, |server| {
+        announce(server, game);
+        if build_status.is_some() {
+            let backend = server.backend();
+            // Without the thread, `dev` ends this server by force.
+            let _ = after_stdin(move || backend.drain());
+        }
+    });
     // An error's message would wait for ever behind a log that nobody reads.
     if !log.drain() && served.is_err() {
         std::process::exit(FAILED.into());
@@ -107,32 +118,28 @@ pub fn run(service: Service, flags: ServeFlags, logging: &LogFlags) -> Result<()
     Ok(served?)
 }
 
+fn after_stdin(action: impl FnOnce() + Send + 'static) -> io::Result<()> {
+    let wait = || {
+        let _ = io::copy(&mut io::stdin(), &mut io::sink());
+        action();
+    };
+    std::thread::Builder::new().name("stdin".to_owned()).spawn(wait).map(drop)
+}
+
 fn announce(server: &Server, game: Option<&str>) {
     let pin = server.pin();
     let address = dialable(server.address());
-    let mut rows = vec![
-        ("listening", server.address().to_string()),
-        ("admin", format!("http://{}", dialable(server.admin_address()))),
-        ("pin", pin.to_string()),
-    ];
+    let admin = format!("http://{}", dialable(server.admin_address()));
+    let mut rows =
+        vec![("listening", server.address().to_string()), ("admin", admin.clone()), ("pin", pin.to_string())];
     if let Some(game) = game {
         let program = std::env::args_os().next().unwrap_or_else(|| "tickwire".into());
         let arguments = format!("client --server {address} --game {game} --name ada --pin {pin}");
         rows.push(("join", format!("{} {arguments}", program.display())));
     }
+    rows.push(("inspector", format!("{admin}/inspector/")));
     let scheme = if server.has_tls() { "https" } else { "http" };
     rows.push(("page", format!("{scheme}://{address}/")));
     // Players need the server whether or not anyone reads this. After a restart the pipe may be full already.
     let _ = std::thread::Builder::new().name("announce".to_owned()).spawn(move || output::table(&rows));
-}
-
-/// The address at which this machine reaches a socket that may listen on every interface.
-fn dialable(address: SocketAddr) -> SocketAddr {
-    if !address.ip().is_unspecified() {
-        return address;
-    }
-    match address {
-        SocketAddr::V4(_) => (Ipv4Addr::LOCALHOST, address.port()).into(),
-        SocketAddr::V6(_) => (Ipv6Addr::LOCALHOST, address.port()).into(),
-    }
 }

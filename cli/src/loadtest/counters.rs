@@ -1,5 +1,6 @@
 //! What the players count.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use hdrhistogram::Histogram;
@@ -61,6 +62,8 @@ pub struct Traffic {
     pub bytes_down: u64,
     pub bytes_up: u64,
     pub updates: u64,
+    pub snapshot_bits: u64,
+    pub bits_by_kind: BTreeMap<String, u64>,
     pub input_latency: DurationHistogram,
     pub interpolation_delay: DurationHistogram,
     /// How long after its time each of the generator's timers fired.

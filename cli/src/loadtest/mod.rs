@@ -1,8 +1,8 @@
 //! `tickwire loadtest`: synthetic players over real QUIC, and what they cost a server.
 
-mod child;
 mod counters;
 mod metrics;
+mod own_server;
 mod player;
 mod report;
 mod swarm;
@@ -18,8 +18,8 @@ use tickwire_client_core::quic::{KeyPin, Trust, resolve};
 use tickwire_client_core::{Client, Join, SyncMode};
 use tickwire_sim::{GameType, Games, Rules};
 
-use self::child::ChildServer;
 use self::metrics::Scraper;
+use self::own_server::OwnServer;
 use self::report::LoadReport;
 use self::swarm::Swarm;
 use crate::exit::wrong_call;
@@ -121,19 +121,19 @@ pub fn run(games: &Games, flags: LoadtestFlags) -> Result<()> {
     let players = flags.players(games)?;
     raise_file_limit(flags.clients)?;
     let interrupt = Interrupt::watch()?;
-    let mut child = None;
+    let mut own_server = None;
     let target = match &flags.server {
         Some(server) => resolve(server, flags::trust(flags.pin)).map_err(flags::classify_connect_error)?,
         None => {
-            let child = child.insert(ChildServer::start()?);
-            resolve(&child.address, Trust::System)?
+            let own_server = own_server.insert(OwnServer::start()?);
+            resolve(&own_server.child.address, Trust::System)?
         }
     };
     let mut swarm = Swarm::new(target, flags.link.link(), interrupt)?;
     swarm.join(players)?;
     tracing::info!("{} clients have joined; measuring for {:?}", swarm.client_counts().joined, flags.seconds);
 
-    let mut scraper = child.as_ref().map(|child| Scraper::start(&child.admin_url)).transpose()?;
+    let mut scraper = own_server.as_ref().map(|own| Scraper::start(&own.child.admin_url)).transpose()?;
     let measured = swarm.measure(flags.seconds)?;
     if let Some(scraper) = &mut scraper {
         // The last scrape must see the server under its full load.

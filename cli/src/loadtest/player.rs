@@ -4,7 +4,7 @@ use tickwire_client_core::{Event, Sample, Stats};
 use tickwire_sim::{Code, Reason, Timestamp};
 use tickwire_sim_tests::{LoadClient, PacketBuffers};
 
-use super::counters::RunCounters;
+use super::counters::{RunCounters, Traffic};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Progress {
@@ -38,6 +38,17 @@ impl SyntheticPlayer {
         self.connection.advance(now);
         counters.traffic.bytes_up += self.connection.write(now, buffers);
         self.count(counters);
+    }
+
+    /// Adds the snapshots that it has read since the last call. The first call starts the count.
+    pub fn count_snapshot_bits(&mut self, traffic: &mut Traffic) {
+        let client = self.connection.client();
+        let snapshots = client.take_bits().snapshots;
+        traffic.snapshot_bits += snapshots.all;
+        let kinds = client.start().into_iter().flat_map(|start| start.schema.kinds());
+        for (kind, bits) in kinds.zip(&snapshots.kinds) {
+            *traffic.bits_by_kind.entry(kind.name().to_owned()).or_default() += bits.all;
+        }
     }
 
     /// Whether it has lost its connection, be it only for a time.

@@ -1,5 +1,6 @@
 //! A load test's figures, and whether they can be trusted.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::time::Duration;
 
@@ -22,6 +23,8 @@ pub struct LoadReport {
     snapshots_per_second: f64,
     down_bytes_per_second: f64,
     up_bytes_per_second: f64,
+    snapshot_bytes_per_second: f64,
+    bytes_by_kind: BTreeMap<String, f64>,
     decode_errors: u64,
     desyncs: u64,
     input_latency_ms: Millis,
@@ -102,12 +105,19 @@ impl LoadReport {
         let joined = clients.joined.max(1) as f64;
         let seconds = elapsed.as_secs_f64().max(1e-6);
         let per_client_second = |total: u64| rounded(total as f64 / joined / seconds);
+        let bytes = |bits: u64| per_client_second(bits / 8);
         Self {
             clients_joined: clients.joined,
             clients_dropped: clients.dropped,
             snapshots_per_second: per_client_second(traffic.updates),
             down_bytes_per_second: per_client_second(traffic.bytes_down),
             up_bytes_per_second: per_client_second(traffic.bytes_up),
+            snapshot_bytes_per_second: bytes(traffic.snapshot_bits),
+            bytes_by_kind: traffic
+                .bits_by_kind
+                .iter()
+                .map(|(kind, bits)| (kind.clone(), bytes(*bits)))
+                .collect(),
             decode_errors: clients.decode_errors,
             desyncs: clients.desyncs,
             input_latency_ms: Millis::of(&traffic.input_latency),
@@ -134,6 +144,12 @@ impl LoadReport {
             ("up", format!("{:.2} kB/s per client", self.up_bytes_per_second / 1e3)),
             ("input latency", self.input_latency_ms.to_string()),
         ];
+        if !self.bytes_by_kind.is_empty() {
+            let describe =
+                |(kind, bytes): (&String, &f64)| format!("{} {:.2}", kind.escape_debug(), bytes / 1e3);
+            let kinds: Vec<_> = self.bytes_by_kind.iter().map(describe).collect();
+            rows.push(("down by kind", format!("{} kB/s", kinds.join(", "))));
+        }
         if let Some(delay) = self.interpolation_delay_ms {
             rows.push(("interpolation delay", format!("{delay:.1} ms")));
         }

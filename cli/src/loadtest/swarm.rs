@@ -15,6 +15,7 @@ use tickwire_sim_tests::{Link, LoadClient, PacketBuffers};
 use super::counters::{ClientCounts, Measurement, RunCounters, Traffic};
 use super::player::SyntheticPlayer;
 use super::timers::{PlayerTimers, WakeUp};
+use crate::progress::Progress;
 use crate::signals::Interrupt;
 
 /// The loop sleeps to the next multiple of this, because waking for each packet costs more than handling it.
@@ -70,6 +71,8 @@ impl Swarm {
 
     /// Runs until each client has joined or failed to. Fails if the first ones cannot get in at all.
     pub fn join(&mut self, clients: Vec<Client>) -> Result<()> {
+        let count = clients.len();
+        let mut progress = Progress::start("joining");
         let mut clients = clients.into_iter();
         let mut dialled_at = self.now();
         while clients.len() > 0 || self.client_counts().dialling > 0 {
@@ -87,6 +90,7 @@ impl Swarm {
                 );
             }
             self.turn()?;
+            progress.set(self.client_counts().joined as f64 / count as f64);
             if let ClientCounts { joined: 0, first_drop: Some(reason), .. } = self.client_counts() {
                 return Err(reason.clone().into());
             }
@@ -107,11 +111,19 @@ impl Swarm {
 
     /// Runs for `span`, or until every player has been dropped.
     pub fn measure(&mut self, span: Duration) -> Result<Measurement> {
+        for player in &mut self.players {
+            player.count_snapshot_bits(&mut self.counters.traffic);
+        }
         self.counters.traffic = Traffic::default();
+        let mut progress = Progress::start("measuring");
         let began = self.now();
         let cpu = ProcessTime::try_now()?;
         while self.now() - began < span && !self.players.iter().all(SyntheticPlayer::is_dropped) {
             self.turn()?;
+            progress.set((self.now() - began).div_duration_f64(span));
+        }
+        for player in &mut self.players {
+            player.count_snapshot_bits(&mut self.counters.traffic);
         }
         let traffic = std::mem::take(&mut self.counters.traffic);
         Ok(Measurement { traffic, elapsed: self.now() - began, generator_cpu: cpu.try_elapsed()? })

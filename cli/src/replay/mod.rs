@@ -5,7 +5,7 @@ mod info;
 mod watchdog;
 
 use std::fs::File;
-use std::io::{BufReader, Read};
+use std::io::{BufReader, Read, Seek};
 use std::path::PathBuf;
 
 use anyhow::{Result, anyhow, bail};
@@ -16,6 +16,7 @@ use tickwire_sim::log::{Reader, Replay, Tail};
 
 use self::watchdog::Watchdog;
 use crate::output::{self, ReaderGone, Row, Style};
+use crate::progress::Progress;
 
 #[derive(Args)]
 pub struct ReplayFlags {
@@ -68,10 +69,11 @@ pub fn run(games: &Games, flags: ReplayFlags) -> Result<()> {
 
 fn run_on_file(games: &Games, command: &ReplayCommand) -> Result<()> {
     let source = command.source();
-    let mut reader = Reader::open(BufReader::new(File::open(&source.file)?))?;
+    let file = File::open(&source.file)?;
+    let mut reader = Reader::open(BufReader::new(&file))?;
     let summary = match command {
         ReplayCommand::Info(_) => Some(info::info(&mut reader)?),
-        ReplayCommand::Verify(_) => Some(verify(games, &mut reader)?),
+        ReplayCommand::Verify(_) => Some(verify(games, &mut reader, &file)?),
         #[cfg(feature = "games")]
         ReplayCommand::Export { format: Some(format), .. } => {
             output::line(crate::board::record::export(&mut reader, format)?.trim_end())?;
@@ -94,10 +96,15 @@ fn run_on_file(games: &Games, command: &ReplayCommand) -> Result<()> {
     Ok(())
 }
 
-fn verify(games: &Games, reader: &mut Reader<impl Read>) -> Result<Vec<Row<'static>>> {
+/// `reader` reads from `file`, whose position gives the progress.
+fn verify(games: &Games, reader: &mut Reader<impl Read>, mut file: &File) -> Result<Vec<Row<'static>>> {
     let mut replay = Replay::new(&reader.header().rules(games)?);
     let watchdog = Watchdog::start()?;
+    let len = file.metadata()?.len().max(1);
+    let mut progress = Progress::start("verifying");
     while let Some(block) = reader.next_block()? {
+        // A pipe has no position.
+        progress.set(file.stream_position().unwrap_or(0) as f64 / len as f64);
         // A file may hold the very frame that made its game panic.
         let usual_hook = std::panic::take_hook();
         std::panic::set_hook(Box::new(|panic| tracing::debug!("{panic}")));

@@ -12,7 +12,7 @@ use clap::{Args, ValueEnum};
 use tickwire_sim::Games;
 
 use crate::exit::wrong_call;
-use crate::flags::GameOptions;
+use crate::flags::{GameOptions, game_or_first};
 use crate::output;
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -23,9 +23,9 @@ enum Language {
 
 #[derive(Args)]
 pub struct Flags {
-    /// The game
+    /// The game [default: the first]
     #[arg(long)]
-    game: String,
+    game: Option<String>,
     /// The language
     #[arg(long, value_enum, default_value = "typescript")]
     lang: Language,
@@ -37,7 +37,8 @@ pub struct Flags {
 }
 
 pub fn run(games: &Games, flags: Flags) -> Result<()> {
-    let rules = games.get(&flags.game).and_then(|game| game.configure(flags.options.to_map()));
+    let rules =
+        game_or_first(games, flags.game.as_deref()).and_then(|game| game.configure(flags.options.to_map()));
     let rules = rules.map_err(|reason| wrong_call(reason.message))?;
     match (flags.lang, flags.namespace) {
         (Language::Csharp, namespace) => output::line(csharp::file(&rules, namespace)?),

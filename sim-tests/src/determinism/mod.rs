@@ -81,13 +81,19 @@ impl Determinism {
     /// Runs the test. The error says why it could not be run to its end. Its code is `game_fault` if the
     /// game panicked, could not be saved, held a NaN or published a value outside its field's range.
     pub fn run(&self) -> Result<Verdict, Reason> {
+        self.run_with_progress(|_| {})
+    }
+
+    /// The same. It calls `on_progress` again and again, with the number of ticks that have been played.
+    pub fn run_with_progress(&self, mut on_progress: impl FnMut(u64)) -> Result<Verdict, Reason> {
         let rules = Rules::for_room(self.scenario.game, self.scenario.options.clone(), self.scenario.sync)?;
         let network = self.connect_players(&rules)?;
         let rolled_back = Stress { rollback: self.forced_rollback, ..Stress::default() };
         let reloaded = Stress { reloads: true, fault_at: self.fault_at, ..Stress::default() };
         let peers = [ReplayPeer::new(&rules, rolled_back), ReplayPeer::new(&rules, reloaded)];
         let first_match = if self.records { FirstMatchFile::Wanted } else { FirstMatchFile::Closed };
-        DeterminismRun::new(network, peers, self.ticks, first_match).into_verdict()
+        let run = DeterminismRun::new(network, peers, self.ticks, first_match);
+        run.into_verdict(&mut |ticks_left| on_progress(self.ticks - ticks_left))
     }
 
     /// A network whose server logs every tick, with the synthetic players dialling it.

@@ -69,8 +69,9 @@ impl DeterminismRun {
         }
     }
 
-    pub fn into_verdict(mut self) -> Result<Verdict, Reason> {
-        match self.play() {
+    /// `on_progress` gets the number of ticks that are left.
+    pub fn into_verdict(mut self, on_progress: &mut dyn FnMut(u64)) -> Result<Verdict, Reason> {
+        match self.play(on_progress) {
             Ok(()) if self.peers.iter().any(ReplayPeer::has_fault_to_come) => {
                 return Err(Code::BAD_REQUEST.because("the run ended before the tick of the fault"));
             }
@@ -86,7 +87,7 @@ impl DeterminismRun {
         Ok(self.verdict)
     }
 
-    fn play(&mut self) -> Result<(), EarlyEnd> {
+    fn play(&mut self, on_progress: &mut dyn FnMut(u64)) -> Result<(), EarlyEnd> {
         let mut progressed_at = self.network.now();
         while self.ticks_left > 0 {
             let ticks_left_before = self.ticks_left;
@@ -94,6 +95,7 @@ impl DeterminismRun {
             self.step(progressed_at + STALL_TIMEOUT + Duration::from_secs(1))?;
             if self.ticks_left < ticks_left_before {
                 progressed_at = self.network.now();
+                on_progress(self.ticks_left);
             } else if self.network.now() - progressed_at > STALL_TIMEOUT {
                 return Err(self.stalled());
             }

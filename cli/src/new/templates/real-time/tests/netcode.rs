@@ -1,0 +1,13 @@
+//! The game's bots play on a lossy virtual network.
+
+use my_game::CoinChase;
+
+#[test]
+fn every_peer_reaches_the_same_state() {
+    tickwire::sim_tests::check::<CoinChase>();
+}
+
+#[test]
+fn a_player_is_drawn_within_ten_centimetres_of_its_true_place() {
+    tickwire::sim_tests::check_prediction::<CoinChase>(0.1);
+}
