@@ -58,7 +58,7 @@ enum CliCommand {
     /// In a game's crate: serve it with the inspector, and swap in a new build after each save
     Dev(dev::DevFlags),
     /// In a game's crate: build its page for release
-    Page,
+    Page(dev::page::PageFlags),
     #[command(hide = true)]
     StateShape(dev::state_shape::StateShapeFlags),
     /// Run a server
@@ -98,7 +98,7 @@ pub fn run(service: impl Into<Service>) -> ExitCode {
     exit::after_command(match command {
         CliCommand::New(flags) => new::run(flags),
         CliCommand::Dev(flags) => dev::run(flags),
-        CliCommand::Page => dev::page::run_command(),
+        CliCommand::Page(flags) => dev::page::run_command(flags),
         CliCommand::StateShape(flags) => dev::state_shape::run_command(&games, flags),
         CliCommand::Serve(flags) => serve::run(service, flags, &logging),
         CliCommand::Rooms(flags) => rooms::run(&games, flags),

@@ -8,7 +8,7 @@ use support::{Dice, SEATS, TOLERANCE, Thing, schema};
 use tickwire_proto::datagram::Ack;
 use tickwire_proto::input::InputSchema;
 use tickwire_proto::snapshot::{
-    Applied, Focus, MAX_ENTITIES, PacketOptions, Replica, Sender, Table, Viewer, wrap_angle,
+    Applied, Focus, MAX_ENTITIES, PacketOptions, Replica, Sender, SnapshotBits, Table, Viewer, wrap_angle,
 };
 use tickwire_proto::{
     BitReader, BitWriter, Entities, Entity, EntityId, Field, Kind, Schema, Seat, Team, Tick, TickRate, Value,
@@ -540,4 +540,28 @@ fn a_teleport_is_drawn_at_once() {
     ends.things[0].position[0] = 50.0;
     ends.exchange();
     assert_eq!([3.9, 4.0].map(|time| ends.drawn(time)[0].number("x")), [0.0, 50.0]);
+}
+
+#[test]
+fn every_bit_of_every_record_is_counted_for_its_kind_and_each_value_for_its_field() {
+    let mut dice = Dice::new(5);
+    let mut ends = Ends::new((0..30).map(|id| Thing::random(id, Tick(0), &mut dice)));
+    let mut counted = SnapshotBits::default();
+    let mut in_records = 0;
+    for _ in 0..20 {
+        let packet = ends.snapshot();
+        let bytes = packet.bits.to_bytes();
+        ends.replica.apply_counting(packet.tick, &mut BitReader::new(&bytes), &mut counted).unwrap();
+        ends.sender.handle_ack(&ends.table, Ack::noting(None, packet.seq));
+        in_records += (packet.bits.bit_len() - EMPTY_PACKET_BITS) as u64;
+        ends.things.pop();
+        ends.things[0].swerve(&mut dice);
+    }
+    assert_eq!(counted.kinds.iter().map(|kind| kind.all).sum::<u64>(), in_records);
+
+    let rock = ends.schema.kinds().nth(1).unwrap();
+    let bits_of = |field| counted.kinds[1].fields[rock.field_index(field).unwrap()];
+    // They are sent together, and one has 16 bits to the other's 1.
+    assert!(bits_of("lit") > 0);
+    assert_eq!(bits_of("label"), 16 * bits_of("lit"));
 }

@@ -5,6 +5,7 @@ use std::time::Duration;
 use axum::Json;
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Response};
+use serde::de::DeserializeOwned;
 use tickwire_proto::{Code, Reason};
 
 /// A shard that takes longer than this to answer is not healthy.
@@ -59,6 +60,14 @@ pub(crate) async fn with_timeout<T, E: From<Reason>>(
         return Err(Code::TIMEOUT.because(message).into());
     };
     outcome
+}
+
+/// Takes JSON under any content type, since `curl -d` sends another.
+pub(crate) fn parse_body<T: DeserializeOwned>(body: &[u8]) -> Result<T, Reason> {
+    let json = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body);
+    serde_json::from_slice(json).map_err(|error| {
+        Code::BAD_REQUEST.because(format!("the body is not the JSON of this route: {error}"))
+    })
 }
 
 /// The token of an `Authorization: Bearer TOKEN` header.

@@ -1,8 +1,10 @@
-// Bundles the page and checks its size. `npm run page -- DIR` writes to DIR in place of web/dist.
+// Bundles the page and checks its size. `npm run page -- DIR` writes to DIR in place of web/dist, and
+// `--no-budgets` is for modules that were built quickly.
 
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
+import { parseArgs } from "node:util";
 import { gzipSync } from "node:zlib";
 
 import { build } from "esbuild";
@@ -11,7 +13,8 @@ import { CUBES, GAME, LOBBY } from "./budgets.js";
 
 const web = fileURLToPath(new URL("..", import.meta.url));
 const page = path.join(web, "page");
-const out = process.argv[2] ? path.resolve(process.env.INIT_CWD ?? "", process.argv[2]) : path.join(web, "dist");
+const { values: flags, positionals: [folder] } = parseArgs({ options: { "no-budgets": { type: "boolean" } }, allowPositionals: true });
+const out = folder ? path.resolve(process.env.INIT_CWD ?? "", folder) : path.join(web, "dist");
 
 /** A `src` or `href` in index.html that is a relative path, and so a file to bundle. */
 const REFERENCE = /(?<=\s(?:src|href)=")(?![a-z]+:|[/#?])[^"]+\.\w+(?=")/g;
@@ -123,4 +126,4 @@ const { files, lobby, games, cubes } = await bundle().catch((error) => {
   process.exit(1);
 });
 write(files);
-checkBudgets(files, lobby, games, cubes);
+if (!flags["no-budgets"]) checkBudgets(files, lobby, games, cubes);

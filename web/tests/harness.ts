@@ -31,7 +31,7 @@ export function tickwire(...args: string[]): string {
 }
 
 /** A running `tickwire` command. */
-class Command {
+export class Command {
   /** The end of its stderr. */
   log = "";
   readonly ended: Promise<void>;
@@ -40,8 +40,8 @@ class Command {
   private hasEnded = false;
   private wake = () => {};
 
-  constructor(args: readonly string[], binary = BINARY) {
-    this.child = spawn(binary, args, { env: ENV });
+  constructor(args: readonly string[], binary = BINARY, cwd?: string) {
+    this.child = spawn(binary, args, { env: ENV, cwd });
     const note = (text: unknown) => (this.log = (this.log + String(text)).slice(-MAX_LOG));
     this.child.on("error", note).stderr.on("data", note);
     this.child.stdin.on("error", note);
@@ -118,8 +118,8 @@ export type Query = Readonly<Record<string, string | number | boolean | object |
 export class Server {
   /** As `IP:PORT`. */
   address = "127.0.0.1:0";
-  /** The URL of its admin port, which changes at a restart. */
-  admin = "";
+  /** The URL of its admin port. */
+  admin = "http://127.0.0.1:0";
   private readonly folder = mkdtempSync(path.join(tmpdir(), "tickwire-"));
   readonly data = path.join(this.folder, "data");
   private readonly clients: Client[] = [];
@@ -145,7 +145,7 @@ export class Server {
     }
     const file = path.join(this.folder, "config.toml");
     writeFileSync(file, config);
-    const places = ["--listen", this.address, "--admin", "127.0.0.1:0", "--data", this.data, "--config", file];
+    const places = ["--listen", this.address, "--admin", this.admin.replace("http://", ""), "--data", this.data, "--config", file];
     const binary = program && path.join(path.dirname(BINARY), program + path.extname(BINARY));
     this.command = new Command(["serve", "--exit-with-stdin", ...places, ...args], binary);
     for (;;) {

@@ -5,7 +5,7 @@ use std::env;
 use crate::process::{build_workspace, debug_binary, finish, is_linux_for};
 use crate::setup;
 use crate::toolchain::WASM;
-use crate::web::{self, npm, wasm_folder, wasm_tool};
+use crate::web::{self, Profile, npm, wasm_folder, wasm_tool};
 
 /// The example whose rooms run in its page, and its module. It is no part of the bundled page.
 const OFFLINE_EXAMPLE: &str = "offline-page";
@@ -36,9 +36,9 @@ pub fn prepare() -> Result<(), String> {
     let mut clippy = toolchain.clippy(&format!("--locked {crates} --target {WASM} -- -D warnings"));
     finish(clippy.env("CARGO_TARGET_DIR", wasm_folder()?))?;
     web::build(&toolchain, None)?;
-    web::build_module(&toolchain, OFFLINE_EXAMPLE, OFFLINE_MODULE)?;
-    web::build_module(&toolchain, GUIDE_EXAMPLE, GUIDE_MODULE)?;
-    web::build_module(&toolchain, BRAWLER_EXAMPLE, BRAWLER_MODULE)?;
+    web::build_module(&toolchain, Profile::Tuned, OFFLINE_EXAMPLE, OFFLINE_MODULE)?;
+    web::build_module(&toolchain, Profile::Tuned, GUIDE_EXAMPLE, GUIDE_MODULE)?;
+    web::build_module(&toolchain, Profile::Tuned, BRAWLER_EXAMPLE, BRAWLER_MODULE)?;
     finish(&mut npm("run --silent check"))
 }
 

@@ -17,6 +17,7 @@ mod python;
 mod run;
 mod sdk;
 mod setup;
+mod templates;
 mod test;
 mod toolchain;
 mod trial;
@@ -27,7 +28,7 @@ use std::process::ExitCode;
 
 const USAGE: &str = "usage: cargo xtask <task>
 
-  run [args…]    build the page and the server, and start it with 12 bots; args go to `tickwire serve`
+  run [args…]    build the page and the server quickly, and start it with 12 bots; args go to `tickwire serve`
   web [DIR]      build the wasm modules, the npm package and the page; the page goes to DIR, or else
                  to web/dist, which the server's next build embeds
   test           check formatting, licences, lints, docs, packages and the API, then run every test
@@ -37,6 +38,7 @@ const USAGE: &str = "usage: cargo xtask <task>
                  only the part for C, C# and Bevy: lint, pack, and play from the packages; args go to pytest
   engines --bench
                  time a frame from C# beside one from Rust, on release builds
+  templates      only the part for `tickwire new` and `dev`: build each template outside the checkout, and play one
   header         write the C header anew
   platforms      only the last part of that: type-check for other systems, and verify recorded matches on
                  x86-64, wasm32 and aarch64
@@ -53,7 +55,7 @@ const USAGE: &str = "usage: cargo xtask <task>
                  outside the checkout, install from git, from the packaged crates and from a fresh archive
                  or FILE, and run the main job with each; all three by default
 
-`python` and `api` use the binary named in TICKWIRE_BIN, if there is one, in place of a debug build.";
+`python`, `templates` and `api` use the binary named in TICKWIRE_BIN, if there is one, in place of a debug build.";
 
 fn main() -> ExitCode {
     if let Some(exit) = api::rustdoc::run_if_wrapper() {
@@ -71,6 +73,9 @@ fn main() -> ExitCode {
         Some("bench") => bench::bench(&args),
         Some("python") if args.is_empty() => {
             process::tested_binary().and_then(|binary| python::python(&binary))
+        }
+        Some("templates") if args.is_empty() => {
+            process::tested_binary().and_then(|binary| templates::templates(&binary))
         }
         Some("engines") if args == ["--bench"] => engines::bench(),
         Some("engines") => engines::engines(&args),

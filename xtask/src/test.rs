@@ -1,7 +1,7 @@
 //! `cargo xtask test`: every check that a change must pass, quickest first.
 
 use crate::process::{cargo, debug_binary, finish};
-use crate::{api, cross, engines, platforms, setup};
+use crate::{api, cross, engines, platforms, setup, templates};
 
 pub fn test() -> Result<(), String> {
     setup::c_compiler()?;
@@ -32,5 +32,6 @@ pub fn test() -> Result<(), String> {
         crate::browser::play()?;
         builds.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })?;
+    templates::templates(&debug_binary()?)?;
     platforms::verify()
 }

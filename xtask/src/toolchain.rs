@@ -63,6 +63,11 @@ impl Toolchain {
         command.envs(self.bin.iter().flat_map(programs))
     }
 
+    /// Clippy as a compiler, for cargo to run in the place of this one.
+    pub fn clippy_driver(&self) -> PathBuf {
+        self.bin.clone().unwrap_or_default().join("clippy-driver")
+    }
+
     /// `cargo clippy` with `args` split at spaces. Clippy is a compiler too, so it must be this one's own.
     pub fn clippy(&self, args: &str) -> Command {
         let Some(bin) = &self.bin else { return crate::process::cargo(&format!("clippy {args}")) };

@@ -62,21 +62,44 @@ pub fn tools() -> Result<Toolchain, String> {
     Ok(toolchain)
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Profile {
+    /// Small and fast, and held to the page's budgets.
+    Tuned,
+    Quick,
+}
+
 /// Builds everything. The page goes to `folder`, or else to where the server's build embeds it from.
 pub fn build(toolchain: &Toolchain, folder: Option<&Path>) -> Result<(), String> {
-    finish(&mut wasm_tool("build --locked")?)?;
-    for (package, file) in MODULES {
-        build_module(toolchain, package, file)?;
-    }
-    finish(npm("run --silent page --").args(folder))?;
+    build_page(toolchain, Profile::Tuned, folder)?;
     finish(&mut npm("run --silent package"))
 }
 
+/// The same without the npm package.
+pub fn build_page(toolchain: &Toolchain, profile: Profile, folder: Option<&Path>) -> Result<(), String> {
+    finish(&mut wasm_tool("build --locked")?)?;
+    for (package, file) in MODULES {
+        build_module(toolchain, profile, package, file)?;
+    }
+    let flags = if profile == Profile::Quick { &["--no-budgets"][..] } else { &[] };
+    finish(npm("run --silent page --").args(flags).args(folder))
+}
+
 /// Builds a crate to the ES module `file`. [`build`] has built the tool for that.
-pub fn build_module(toolchain: &Toolchain, package: &str, file: &str) -> Result<(), String> {
+pub fn build_module(
+    toolchain: &Toolchain,
+    profile: Profile,
+    package: &str,
+    file: &str,
+) -> Result<(), String> {
     let mut tool = Command::new(target_folder()?.join(format!("wasm-tool/debug/tickwire-wasm{EXE_SUFFIX}")));
-    tool.current_dir(workspace()).args([file, "--package", package, "--profile", "wasm", "--target-dir"]);
-    finish(toolchain.lend(tool.arg(wasm_folder()?)))
+    tool.current_dir(workspace()).args([file, "--package", package]);
+    tool.args(if profile == Profile::Quick {
+        &["--profile=quick", "--quiet"][..]
+    } else {
+        &["--profile=wasm"]
+    });
+    finish(toolchain.lend(tool.arg("--target-dir").arg(wasm_folder()?)))
 }
 
 pub fn web(folder: Option<&OsString>) -> Result<(), String> {

@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result};
+use clap::Args;
 use walkdir::WalkDir;
 
 use super::build::{self, Echo, Profile, cargo, run};
@@ -24,12 +25,19 @@ const BUNDLE: &str = "site";
 /// What is written to the page's folder.
 pub const GENERATED: [&str; 3] = [CLIENT, TYPES, BUNDLE];
 
-pub fn run_command() -> Result<()> {
+#[derive(Args)]
+pub struct PageFlags {
+    /// Build the rules with the dev profile, which is quicker, and makes a larger and slower page
+    #[arg(long)]
+    debug: bool,
+}
+
+pub fn run_command(flags: PageFlags) -> Result<()> {
     let project = Project::find()?;
     let bundled = folder_of(&project)?.join(BUNDLE);
     let _only_one = project.lock()?;
     let binary = build::server(&project)?;
-    build_client(&project, Profile::Release, Echo::Live)?;
+    build_client(&project, if flags.debug { Profile::Dev } else { Profile::Release }, Echo::Live)?;
     bundle(&project, &binary, Echo::Live)?;
     output::line(format!("the page is in {}", bundled.display()))
 }

@@ -59,6 +59,14 @@ impl Source {
         }
     }
 
+    /// Replaces a manifest line's `@FOLDER@`, if it has one.
+    fn fill_in(&self, line: &str) -> String {
+        match line.split('@').collect::<Vec<_>>()[..] {
+            [before, folder, after] => [before, &self.keys(folder), after].concat(),
+            _ => line.to_owned(),
+        }
+    }
+
     /// A dependency's keys in `Cargo.toml`, for the crate in this folder of the checkout.
     fn keys(&self, folder: &str) -> String {
         let quoted = |text: &str| toml::Value::from(text).to_string();
@@ -82,8 +90,8 @@ pub fn run(flags: NewFlags) -> Result<()> {
     }
     for (file, text) in template.files() {
         let mut text = text.replace("my-game", &name).replace("my_game", &name.replace('-', "_"));
-        for dependency in ["sim", "web", "cli"] {
-            text = text.replace(&format!("@{dependency}@"), &source.keys(dependency));
+        if file == "Cargo.toml" {
+            text = text.lines().map(|line| source.fill_in(line) + "\n").collect();
         }
         write(&folder.join(file), text.as_bytes())?;
     }

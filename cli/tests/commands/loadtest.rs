@@ -29,6 +29,8 @@ fn a_load_test_measures_a_server_of_its_own() {
         "/server_rss_series/1/bytes",
         "/server_ticks_per_second",
         "/tick_ms/p50",
+        "/snapshot_bytes_per_second",
+        "/bytes_by_kind/drone",
     ] {
         assert!(report.pointer(field).and_then(Value::as_f64) > Some(0.0), "{field} in {report}");
     }

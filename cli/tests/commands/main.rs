@@ -4,6 +4,7 @@ mod board;
 mod calls;
 mod client;
 mod loadtest;
+mod new;
 mod prediction;
 mod process;
 mod recovery;

@@ -7,12 +7,10 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use tickwire_proto::{Code, Reason};
 
 use crate::backend::{LocalNode, RoomAddress, RoomCallError};
-use crate::http::{HttpError, with_timeout};
+use crate::http::{HttpError, parse_body, with_timeout};
 
 pub(super) fn routes<S>(node: LocalNode) -> Router<S> {
     Router::new()
@@ -39,14 +37,6 @@ async fn respond<T: IntoResponse>(
     }
 }
 
-/// Takes JSON under any content type, since `curl -d` sends another.
-fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T, Reason> {
-    let json = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body);
-    serde_json::from_slice(json).map_err(|error| {
-        Code::BAD_REQUEST.because(format!("the body is not the JSON of this route: {error}"))
-    })
-}
-
 async fn list(State(node): State<LocalNode>, uri: Uri) -> Response {
     respond(&uri, async { Ok(Json(node.rooms().await?)) }).await
 }
@@ -57,7 +47,7 @@ async fn show(State(node): State<LocalNode>, Path(room): Path<RoomAddress>, uri:
 
 async fn create(State(node): State<LocalNode>, uri: Uri, body: Bytes) -> Response {
     let call = async {
-        let created = node.create_room(parse(&body)?).await?;
+        let created = node.create_room(parse_body(&body)?).await?;
         Ok((StatusCode::CREATED, Json(created)))
     };
     respond(&uri, call).await
@@ -85,7 +75,7 @@ async fn kick(
     body: Bytes,
 ) -> Response {
     let call = async {
-        let KickBody { name, message } = parse(&body)?;
+        let KickBody { name, message } = parse_body(&body)?;
         let message = message.as_deref().unwrap_or("the game's backend removed you from the room");
         let seat = node.kick(room, &name, message).await?;
         Ok(Json(json!({ "seat": seat })))
@@ -106,7 +96,7 @@ async fn command(
     body: Bytes,
 ) -> Response {
     let call = async {
-        let CommandBody { command } = parse(&body)?;
+        let CommandBody { command } = parse_body(&body)?;
         node.command(room, &command).await?;
         Ok(Json(json!({})))
     };

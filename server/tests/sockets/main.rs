@@ -10,6 +10,7 @@ mod cluster;
 mod computers;
 mod games;
 mod harness;
+mod inspector;
 mod isolation;
 mod keys;
 mod large_states;

@@ -9,6 +9,7 @@ mod deaf;
 mod determinism;
 mod file_growth;
 mod inputs;
+mod inspection;
 mod large_states;
 mod links;
 mod lobby;

@@ -17,6 +17,7 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use axum::body::Bytes;
 use axum::extract::State;
 use axum::http::header;
 use axum::response::IntoResponse;
@@ -31,7 +32,7 @@ pub(super) use self::files::routes as page_routes;
 use self::session::SessionHandle;
 use self::wishes::Wishes;
 use crate::backend::LocalNode;
-use crate::http::HttpError;
+use crate::http::{HttpError, parse_body};
 
 const MAX_SESSIONS: usize = 8;
 
@@ -78,8 +79,9 @@ async fn describe_server(State(inspector): State<Arc<Inspector>>) -> Result<Json
 
 async fn make_frame(
     State(inspector): State<Arc<Inspector>>,
-    Json(wishes): Json<Wishes>,
+    body: Bytes,
 ) -> Result<impl IntoResponse, HttpError> {
+    let wishes: Wishes = parse_body(&body)?;
     wishes.check()?;
     let frame = inspector.session(&wishes.session)?.ask(wishes).await?;
     Ok(([(header::CONTENT_TYPE, "application/json")], frame))

@@ -27,8 +27,7 @@ async function call(path, request = {}) {
   login.hidden = response.status !== 401;
   if (response.ok) return response.json();
   if (response.status === 401 && !token) throw new Error("This server asks for its admin token.");
-  const isReason = response.headers.get("content-type") === "application/json";
-  throw new Error(isReason ? (await response.json()).message : await response.text());
+  throw new Error((await response.json()).message);
 }
 
 /** @returns {Promise<About>} */

@@ -34,7 +34,7 @@ const scene = new three.Scene().add(floor, bodies, sun, new three.AmbientLight("
 /** A clone shares its model's geometry and material. */
 function meshOf(entity: Entity): three.Mesh {
   const mesh = models[entity.seat === room.seat ? "own" : entity.kind].clone();
-  mesh.position.set(entity.x, "y" in entity ? entity.y : 0.5, entity.z);
+  mesh.position.set(entity.x, entity.y, entity.z);
   if ("rotation" in entity) mesh.quaternion.fromArray([...entity.rotation]);
   return mesh;
 }

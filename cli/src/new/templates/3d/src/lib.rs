@@ -59,6 +59,8 @@ pub struct Coin {
     #[field(-20.0..=20.0, step = 0.01)]
     x: f32,
     #[field(-20.0..=20.0, step = 0.01)]
+    y: f32,
+    #[field(-20.0..=20.0, step = 0.01)]
     z: f32,
 }
 
@@ -100,7 +102,14 @@ impl Game for CoinChase {
             crates.spawn(&mut physics, None, Vector::new(x, 0.5, 0.0), Crate);
         }
         Self {
-            coin: Global::new(&mut physics, Coin { x: 0.0, z: -4.0 }),
+            coin: Global::new(
+                &mut physics,
+                Coin {
+                    x: 0.0,
+                    y: 0.5,
+                    z: -4.0,
+                },
+            ),
             physics,
             players: Table::new(),
             crates,
@@ -147,7 +156,7 @@ impl Game for CoinChase {
         let (seat, sight) = (Some(bot.seat), bot.sees());
         let own = sight.all::<Player>().find(|player| player.owner == seat);
         if let Some((own, coin)) = own.zip(sight.all::<Coin>().next()) {
-            let way = (Vector::new(coin.x, 0.5, coin.z) - own.position).normalize_or_zero();
+            let way = (Vector::new(coin.x, coin.y, coin.z) - own.position).normalize_or_zero();
             bot.input = Controls {
                 x: 0.4 * way.x,
                 z: 0.4 * way.z,
@@ -161,7 +170,7 @@ impl CoinChase {
     fn pick_up_coin(&mut self, out: &mut Outcome<'_, Self>) {
         for player in self.players.iter_mut() {
             let place = self.physics.bodies[player.body()].translation();
-            if place.distance(Vector::new(self.coin.x, 0.5, self.coin.z)) > 0.8 {
+            if place.distance(Vector::new(self.coin.x, self.coin.y, self.coin.z)) > 0.8 {
                 continue;
             }
             self.coin.x = self.rng.between(1.0 - FIELD.x, FIELD.x - 1.0);
