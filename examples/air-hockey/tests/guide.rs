@@ -18,14 +18,10 @@ fn the_guide_has_the_whole_game_and_no_code_but_the_examples() {
         GUIDE.contains(&new_game) && GUIDE.contains(SERVER),
         "copy src/lib.rs and src/main.rs into docs/guide.md"
     );
-    let by_git =
-        |manifest: String, path| manifest.replace(&format!("path = \"../../{path}\""), "git = \"URL\"");
-    let manifest = ["sim", "web", "cli"].into_iter().fold(include_str!("../Cargo.toml").to_owned(), by_git);
     let files = [
         GAME,
         &new_game,
         SERVER,
-        &manifest,
         include_str!("determinism.rs"),
         include_str!("../src/bin/robot.rs"),
         include_str!("../page/main.ts"),
