@@ -28,8 +28,12 @@ pub trait Game: Clone + Serialize + DeserializeOwned + Send + 'static {
     const NAME: &'static str;
     /// Raise it whenever the same frames would give another state.
     const RULES_VERSION: u32 = 1;
+    /// The oldest rules version whose saved states this build reads as they are, and steps exactly as that version
+    /// did. Its matches play on under their own rules, and its match files verify. Lower it only if the state says
+    /// which rules it is played by.
+    const REPLAYS_FROM: u32 = Self::RULES_VERSION;
     /// The oldest rules version whose running matches [`Self::upgrade`] takes over.
-    const UPGRADES_FROM: u32 = Self::RULES_VERSION;
+    const UPGRADES_FROM: u32 = Self::REPLAYS_FROM;
 
     /// A room's settings: a struct whose fields are the game's options, or `()`.
     type Config: Default + Serialize + DeserializeOwned + Send + Sync + 'static;
@@ -39,6 +43,12 @@ pub trait Game: Clone + Serialize + DeserializeOwned + Send + 'static {
     type Command: Serialize + DeserializeOwned + 'static;
     /// Something that happened, or `()`.
     type Event: Serialize;
+
+    /// The config that a room's options are laid over. It is for games that share a config type but not its
+    /// defaults.
+    fn default_config() -> Self::Config {
+        Self::Config::default()
+    }
 
     /// Checks a config and describes the room that it asks for. Clients choose configs, so refuse
     /// what [`Self::new`] could not build, in words that name the option.

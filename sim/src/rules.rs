@@ -27,6 +27,7 @@ const MAX_INPUTS_SEATS: u16 = 8;
 pub struct GameType {
     name: &'static str,
     rules_version: u32,
+    replays_from: u32,
     upgrades_from: u32,
     configure: fn(Self, Map<String, Value>) -> Result<Rules, ConfigureError>,
     #[cfg(not(target_family = "wasm"))]
@@ -39,7 +40,8 @@ impl GameType {
         Self {
             name: G::NAME,
             rules_version: G::RULES_VERSION,
-            upgrades_from: G::UPGRADES_FROM,
+            replays_from: G::REPLAYS_FROM,
+            upgrades_from: G::UPGRADES_FROM.min(G::REPLAYS_FROM),
             configure: configure::<G>,
             #[cfg(not(target_family = "wasm"))]
             shapes: GameShapes::of::<G>(),
@@ -54,6 +56,11 @@ impl GameType {
     /// [`Game::RULES_VERSION`].
     pub fn rules_version(&self) -> u32 {
         self.rules_version
+    }
+
+    /// Whether it steps a state of this rules version as that version did. See [`Game::REPLAYS_FROM`].
+    pub(crate) fn replays(&self, version: u32) -> bool {
+        (self.replays_from..=self.rules_version).contains(&version)
     }
 
     /// The rules versions whose running matches it can play on, from [`Game::UPGRADES_FROM`] to its own.
@@ -135,7 +142,7 @@ fn configure<G: Game>(game: GameType, options: Map<String, Value>) -> Result<Rul
     let read = |json: Value| call_game(|| serde_json::from_value::<G::Config>(json));
     let write = |config: &G::Config| call_game(|| serde_json::to_value(config)).map_err(ConfigureError::Json);
 
-    let mut json = write(&call_game(G::Config::default))?;
+    let mut json = write(&call_game(G::default_config))?;
     for (key, value) in options {
         check_is_option(&key, &json)?;
         json[&key] = value;

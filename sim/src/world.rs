@@ -126,11 +126,11 @@ impl World {
         Self::resume(rules, rules.game().rules_version(), keyframe)
     }
 
-    /// Loads a keyframe that was saved under the rules version `version`. If that is not the game's own,
-    /// the state goes through [`Game::upgrade`].
+    /// Loads a keyframe that was saved under the rules version `version`. If that is older than
+    /// [`Game::REPLAYS_FROM`], the state goes through [`Game::upgrade`].
     pub fn resume(rules: &Rules, version: u32, keyframe: &[u8]) -> Result<Self, KeyframeError> {
         let bytes = keyframe::decompress(keyframe, usize::MAX)?;
-        let is_current = version == rules.game().rules_version();
+        let is_current = rules.game().replays(version);
         let mut state = if is_current {
             rules.config().load(&bytes).map_err(|error| KeyframeError::Unreadable(error.to_string()))?
         } else {

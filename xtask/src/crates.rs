@@ -149,6 +149,12 @@ impl Crate {
                 files::below(&workspace().join("web/dist"))?.iter().map(|file| format!("page/{file}")),
             );
         }
+        if self.name == "tickwire-web" {
+            // `tickwire page` hands these to a game's page.
+            let sources = files::below(&self.folder.join("package/src"))?;
+            let is_source = |file: &&String| file.ends_with(".ts") && !file.contains('/');
+            needed.extend(sources.iter().filter(is_source).map(|file| format!("package/src/{file}")));
+        }
         Ok(needed)
     }
 }

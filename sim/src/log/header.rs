@@ -58,7 +58,7 @@ impl Header {
         let Self { game: name, rules_version: recorded, .. } = self;
         let game = games.get(name).map_err(refused)?;
         let built = game.rules_version();
-        if built != *recorded {
+        if !game.replays(*recorded) {
             return Err(ReplayError::Rules(format!(
                 "the match was played under version {recorded} of the rules of {name} and this build has \
                  version {built}; its track can still be exported"
