@@ -19,6 +19,8 @@ const SETTLED: f32 = 1.0;
 const NUDGE: f32 = 0.002;
 /// A board that never settles still ends, which bounds what it can cost.
 const MAX_FRUIT: usize = 300;
+/// Against others, a fruit that is held for this long drops by itself.
+const HOLD_SECONDS: f32 = 5.0;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Fruit {
@@ -93,6 +95,13 @@ impl Board {
 
     pub fn body(&self, fruit: &Fruit) -> &RigidBody {
         &self.physics.bodies[fruit.body]
+    }
+
+    /// The tick at which the current fruit has been held for too long.
+    pub fn hold_ends(&self, config: &Config) -> Tick {
+        let held_before_it_may_drop =
+            if self.drops == 0 { 0 } else { TICK_RATE.ticks_near(config.drop_seconds) };
+        self.next_drop + TICK_RATE.ticks_near(HOLD_SECONDS).saturating_sub(held_before_it_may_drop)
     }
 
     pub fn drop_fruit(&mut self, config: &Config, tick: Tick, across: f32) -> Result<Event, Reason> {

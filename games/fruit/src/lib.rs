@@ -2,19 +2,24 @@
 
 mod board;
 mod config;
+mod edition;
 mod entities;
 mod partial;
 
 use serde::{Deserialize, Serialize};
 use tickwire_sim::{
-    Audience, Bot, Code, Entities, EntityId, Frame, Game, Outcome, Seat, Seed, Setup, SyncMode, TickRate,
+    Audience, Bot, Code, Entities, EntityId, Frame, Game, Outcome, Seat, Seed, Setup, SyncMode, Tick,
+    TickRate,
 };
 
 use crate::board::Board;
 pub use crate::config::Config;
+use crate::edition::Edition;
 
 const TICK_RATE: TickRate = TickRate(60);
 const SET_BYTES_PER_SECOND: u32 = 2500;
+/// Where a fruit falls that was held for too long.
+const MIDDLE: f32 = 0.5;
 
 /// A drop came sooner after the last than the config allows.
 pub const TOO_SOON: Code = Code::new("too_soon");
@@ -66,16 +71,52 @@ pub struct FruitMerge {
     seed: Seed,
     /// By seat. A seat's board is made when its player joins, and stays when they leave.
     boards: Vec<Option<Board>>,
+    edition: Edition,
 }
 
 impl FruitMerge {
     fn in_play(&mut self, seat: Option<Seat>) -> Option<&mut Board> {
         self.boards.get_mut(seat?.index())?.as_mut().filter(|board| !board.frozen)
     }
+
+    /// Seats those who have come, and says whether a player who was still in has left.
+    fn change_seats(&mut self, frame: &Frame<'_, Self>, events: &mut Vec<Event>) -> bool {
+        let mut has_left = false;
+        for (seat, player) in frame.seat_changes() {
+            match (&mut self.boards[seat.index()], player) {
+                (Some(board), _) => {
+                    has_left |= !board.lost;
+                    board.lose(events);
+                }
+                (empty, Some(_)) => {
+                    let board = empty.insert(Board::new(&self.config, seat, self.seed));
+                    if self.edition == Edition::Second {
+                        board.next_drop = frame.tick();
+                    }
+                }
+                (None, None) => {}
+            }
+        }
+        has_left
+    }
+
+    /// Against others, nobody may outlast the rest by doing nothing.
+    fn drop_overdue_fruit(&mut self, tick: Tick, events: &mut Vec<Event>) {
+        if self.edition == Edition::First || self.boards.iter().flatten().count() < 2 {
+            return;
+        }
+        for board in self.boards.iter_mut().flatten() {
+            if !board.frozen && tick >= board.hold_ends(&self.config) {
+                events.extend(board.drop_fruit(&self.config, tick, MIDDLE).ok());
+            }
+        }
+    }
 }
 
 impl Game for FruitMerge {
     const NAME: &'static str = "fruit";
+    const RULES_VERSION: u32 = 2;
+    const REPLAYS_FROM: u32 = 1;
 
     type Config = Config;
     type Input = ();
@@ -90,18 +131,17 @@ impl Game for FruitMerge {
     }
 
     fn new(config: &Config, seed: Seed) -> Self {
-        Self { config: config.clone(), seed, boards: vec![None; config.seats.into()] }
+        Self {
+            config: config.clone(),
+            seed,
+            boards: vec![None; config.seats.into()],
+            edition: Edition::Second,
+        }
     }
 
     fn step(&mut self, frame: &Frame<'_, Self>, out: &mut Outcome<'_, Self>) {
         let (tick, mut events) = (frame.tick(), Vec::new());
-        for (seat, player) in frame.seat_changes() {
-            match (&mut self.boards[seat.index()], player) {
-                (Some(board), _) => board.lose(&mut events),
-                (empty, Some(_)) => *empty = Some(Board::new(&self.config, seat, self.seed)),
-                (None, None) => {}
-            }
-        }
+        let has_left = self.change_seats(frame, &mut events);
         let config = self.config.clone();
         for issued in frame.commands() {
             let Command::Drop(across) = issued.command;
@@ -113,6 +153,7 @@ impl Game for FruitMerge {
                 Err(reason) => out.refuse(issued, reason),
             }
         }
+        self.drop_overdue_fruit(tick, &mut events);
         for board in self.boards.iter_mut().flatten().filter(|board| !board.frozen) {
             board.step(&config, &mut events);
         }
@@ -120,7 +161,11 @@ impl Game for FruitMerge {
 
         let standing = self.boards.iter().flatten().filter(|board| !board.lost).map(|board| board.seat);
         if standing.clone().count() <= 1 && self.boards.iter().flatten().any(|board| board.lost) {
-            let reason = if standing.clone().count() == 1 { "last_standing" } else { "overflow" };
+            let reason = match standing.clone().count() {
+                1 => "last_standing",
+                _ if has_left && self.edition == Edition::Second => "abandoned",
+                _ => "overflow",
+            };
             out.finish(standing, reason);
             self.boards.iter_mut().flatten().for_each(Board::freeze);
         }

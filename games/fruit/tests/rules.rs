@@ -293,3 +293,28 @@ fn a_bad_option_is_named() {
     assert_eq!(error(r#"{"width": 200}"#), r#"fruit: option "radii" is 115; use 15 to 100"#);
     assert_eq!(Config::default().seats, 2);
 }
+
+#[test]
+fn against_others_a_fruit_that_is_held_for_five_seconds_drops_by_itself() {
+    let drops = |game: &Match| {
+        game.events.iter().filter(|event| matches!(event, Event::Drop { seat: Seat(1), .. })).count()
+    };
+    let mut game = Match::new(2, 1);
+    for expected in 1..=2 {
+        game.wait(299);
+        assert_eq!(drops(&game), expected - 1);
+        game.wait(1);
+        assert_eq!(drops(&game), expected);
+    }
+
+    let mut alone = Match::new(1, 1);
+    alone.wait(700);
+    assert_eq!(alone.events, []);
+}
+
+#[test]
+fn a_match_that_its_only_player_leaves_is_abandoned() {
+    let mut game = Match::new(1, 1);
+    game.step(&[Entry::Leave(Seat(0))]);
+    assert_eq!(game.world.result().unwrap().reason, "abandoned");
+}

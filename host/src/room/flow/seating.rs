@@ -66,6 +66,19 @@ pub(super) fn vacate(room: &mut Room, cx: &mut RoomContext<'_>, seat: Seat) {
         let reason = Code::UNAUTHORIZED.because(format!("seat {seat} was lost before the command's turn"));
         answer_command(room, cx, scheduled, Err(reason));
     }
+    // A turn-based rematch waits for its players, but a real-time one would begin without the rival it was asked of.
+    if room.is_over() && !room.spec.is_turn_based() && room.is_short_of_players() {
+        withdraw_rematch_votes(room);
+    }
+}
+
+fn withdraw_rematch_votes(room: &mut Room) {
+    let voters = room.roster.people().filter(|occupant| occupant.wants_rematch);
+    for seat in Vec::from_iter(voters.map(|occupant| occupant.seat)) {
+        if let Some(occupant) = room.roster.occupant_mut(seat) {
+            occupant.wants_rematch = false;
+        }
+    }
 }
 
 /// Takes a member out of the room, with its seats.
