@@ -72,10 +72,14 @@ async function expectScore(
   );
   for (const [at, win] of wins.entries()) {
     const part = page.getByTestId("win").nth(at);
-    await expect(part.getByRole("listitem")).toHaveText(
+    await expect(part.getByRole("list", { name: /^(Yaku|Tai)$/ }).getByRole("listitem")).toHaveText(
       win.patterns.map(({ value }) => RegExp(`${value} ${unit}$`)),
     );
-    await expect(part).toContainText(`${number(win.points)} points`);
+    const gain = end?.deltas[win.seat] ?? 0;
+    await expect(part).toContainText(`${number(gain)} points`);
+    const lines = await part.getByRole("list", { name: "Points" }).locator("strong").allTextContents();
+    const sum = lines.reduce((all, line) => all + Number(line.replace(",", "").replace("−", "-")), 0);
+    expect(lines.length > 0 ? sum : win.points).toBe(gain);
   }
   const table = sheet(page).getByRole("table", { name: "Final standings" });
   await expect(table.locator("td:last-child")).toHaveText(standings?.map(({ score }) => number(score)) ?? []);

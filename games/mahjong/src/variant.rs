@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::deal::{Deal, HandEnd, Player, Win};
+use crate::deal::{Deal, HandEnd, Item, Player, Scored, Win};
 use crate::meld::{Meld, MeldKind};
 use crate::moves::Move;
 use crate::shape;
@@ -72,6 +72,9 @@ pub(crate) trait Variant: Clone + Default + Serialize + DeserializeOwned + Send 
 
     /// Settles a hand whose wall has run out.
     fn settle_draw(&self, deal: &Deal) -> HandEnd;
+
+    /// What a winner is paid for. It must be all that [`HandEnd::deltas`] credit to it.
+    fn itemise(&self, deal: &Deal, end: &HandEnd, win: &Scored) -> Vec<Item>;
 
     /// Whether the scores end the match at once.
     fn is_bust(&self, _deal: &Deal) -> bool {

@@ -71,6 +71,25 @@ pub(crate) struct Scored {
     pub points: i64,
 }
 
+/// A line of a winner's score sheet: each of `payers` seats pays `count` times `each`.
+pub(crate) struct Item {
+    pub name: &'static str,
+    pub count: i64,
+    pub each: i64,
+    pub payers: i64,
+}
+
+impl Item {
+    /// An item that is paid as one sum.
+    pub fn once(name: &'static str, count: i64, each: i64) -> Self {
+        Self { name, count, each, payers: 1 }
+    }
+
+    pub fn points(&self) -> i64 {
+        self.count * self.each * self.payers
+    }
+}
+
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct HandEnd {
     pub reason: Reason,

@@ -10,7 +10,7 @@ use std::collections::VecDeque;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::calls::{Source, Window, meld_for};
-pub(crate) use self::end::{HandEnd, Reason, Scored, Win};
+pub(crate) use self::end::{HandEnd, Item, Reason, Scored, Win};
 pub(crate) use self::player::{Discard, Player};
 use crate::moves::Move;
 use crate::tile::{EAST, Kind, Kinds, Tile, WHITE};

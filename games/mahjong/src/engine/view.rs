@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::Engine;
-use crate::deal::{Deal, HandEnd, Phase, Player, Scored, Source};
+use crate::deal::{Deal, HandEnd, Item, Phase, Player, Scored, Source};
 use crate::meld::Meld;
 use crate::tile::{EAST, Kind, Tile};
 use crate::variant::Variant;
@@ -74,7 +74,7 @@ impl<V: Variant> Engine<V> {
                     "answer": me.and_then(|seat| window.answers[seat]).map(|answer| answer.to_string()),
                 });
             }
-            Phase::End(end) => view["hand_end"] = end_view(deal, end),
+            Phase::End(end) => view["hand_end"] = end_view(&self.rules, deal, end),
             _ => {}
         }
         if self.result.is_some() {
@@ -130,7 +130,21 @@ fn player_view<V: Variant>(player: &Player, face_up: bool) -> Value {
     view
 }
 
-fn end_view(deal: &Deal, end: &HandEnd) -> Value {
+/// The lines of a winner's sheet, which add up to the change in its score.
+fn items_view<V: Variant>(rules: &V, deal: &Deal, end: &HandEnd, win: &Scored) -> Value {
+    let mut items = rules.itemise(deal, end, win);
+    if end.wins.len() > 1 {
+        let received: i64 = items.iter().map(Item::points).sum();
+        items.push(Item::once("paid", 1, end.deltas[win.seat] - received));
+    }
+    let line = |item: &Item| {
+        let Item { name, count, each, payers } = item;
+        json!({"name": name, "count": count, "each": each, "payers": payers, "points": item.points()})
+    };
+    items.iter().filter(|item| item.points() != 0).map(line).collect()
+}
+
+fn end_view<V: Variant>(rules: &V, deal: &Deal, end: &HandEnd) -> Value {
     let win = |win: &Scored| {
         let patterns = win.patterns.iter().map(|(name, value)| json!({"name": name, "value": value}));
         json!({
@@ -143,6 +157,7 @@ fn end_view(deal: &Deal, end: &HandEnd) -> Value {
             "fu": win.fu,
             "limit": win.limit,
             "points": win.points,
+            "items": items_view(rules, deal, end, win),
         })
     };
     let hand = |seat: usize| end.shown[seat].then(|| names(deal.players[seat].hand.iter().copied()));

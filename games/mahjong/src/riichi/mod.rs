@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use tickwire_sim::check_options;
 
 pub use self::calculator::{RiichiHand, RiichiScore, score_riichi};
-use crate::deal::{Deal, HandEnd, Player, Reason, STICK, Source, Win};
+use crate::deal::{Deal, HandEnd, Item, Player, Reason, STICK, Scored, Source, Win};
 use crate::meld::{Meld, MeldKind, tiles_of};
 use crate::moves::Move;
 use crate::shape::is_sets_and_pair;
@@ -152,6 +152,10 @@ impl Variant for RiichiRules {
 
     fn settle_wins(&self, deal: &Deal, wins: &[Win]) -> HandEnd {
         settle::wins(deal, wins)
+    }
+
+    fn itemise(&self, deal: &Deal, end: &HandEnd, win: &Scored) -> Vec<Item> {
+        settle::itemise(deal, end, win)
     }
 
     fn settle_draw(&self, deal: &Deal) -> HandEnd {

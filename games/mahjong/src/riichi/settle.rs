@@ -3,7 +3,7 @@
 use super::RiichiRules;
 use super::value::{Luck, MANGAN, Value, YAKUMAN, count_dora, limit_name, ron_payment, tsumo_payment};
 use super::yaku::{BIG_DRAGONS, BIG_WINDS, YAKUMAN_HAN, those_met};
-use crate::deal::{Deal, Discard, HandEnd, Player, Reason, STICK, Scored, Source, Win, seats_after};
+use crate::deal::{Deal, Discard, HandEnd, Item, Player, Reason, STICK, Scored, Source, Win, seats_after};
 use crate::meld::tiles_of;
 use crate::tile::Kinds;
 
@@ -89,6 +89,16 @@ pub(super) fn wins(deal: &Deal, wins: &[Win]) -> HandEnd {
     }
     end.deltas[first.seat] += STICK * i64::from(deal.round.sticks);
     end
+}
+
+pub(super) fn itemise(deal: &Deal, end: &HandEnd, win: &Scored) -> Vec<Item> {
+    let mut items = vec![Item::once("hand", 1, win.points)];
+    if end.takes_sticks && end.wins.first().is_some_and(|first| first.seat == win.seat) {
+        items.push(Item::once("counters", deal.round.honba.into(), 3 * COUNTER_SHARE));
+        // The table has been cleared by now. The sticks are the only points that no seat has just paid.
+        items.push(Item::once("sticks", end.deltas.iter().sum::<i64>() / STICK, STICK));
+    }
+    items
 }
 
 pub(super) fn draw(deal: &Deal) -> HandEnd {

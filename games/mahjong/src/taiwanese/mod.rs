@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use tickwire_sim::{check_options, nearest_key};
 
 use self::tai::{Pattern, TABLE};
-use crate::deal::{Deal, HandEnd, Player, Reason, Scored, Win, seats_after};
+use crate::deal::{Deal, HandEnd, Item, Player, Reason, Scored, Win, seats_after};
 use crate::meld::{Meld, MeldKind};
 use crate::shape::with;
 use crate::tile::{KINDS, Kind, Kinds, Tile, count};
@@ -46,12 +46,16 @@ impl TaiwaneseRules {
         priced.filter(|&(_, tai)| tai > 0).collect()
     }
 
+    /// What is added whenever the dealer pays or is paid.
+    fn dealers_patterns(&self, deal: &Deal) -> Vec<(String, u32)> {
+        self.price(&[("dealer", 1), ("streak", deal.round.repeats.into())])
+    }
+
     fn settle(&self, deal: &Deal, reason: Reason, mut win: Scored) -> HandEnd {
         let (seat, dealer) = (win.seat, deal.round.dealer());
         let mut end = HandEnd { dealer_stays: seat == dealer, ..HandEnd::new(reason) };
         end.shown[seat] = true;
-        let dealers = self.price(&[("dealer", 1), ("streak", deal.round.repeats.into())]);
-        let sum = |patterns: &[(String, u32)]| patterns.iter().map(|&(_, tai)| i64::from(tai)).sum::<i64>();
+        let dealers = self.dealers_patterns(deal);
         for payer in seats_after(seat).filter(|&payer| win.from.is_none_or(|from| from == payer)) {
             let tai = sum(&win.patterns) + if [seat, payer].contains(&dealer) { sum(&dealers) } else { 0 };
             win.points += end.pay(payer, seat, i64::from(self.base) + i64::from(self.per_tai) * tai);
@@ -62,6 +66,10 @@ impl TaiwaneseRules {
         end.wins.push(win);
         end
     }
+}
+
+fn sum(patterns: &[(String, u32)]) -> i64 {
+    patterns.iter().map(|&(_, tai)| i64::from(tai)).sum()
 }
 
 impl Variant for TaiwaneseRules {
@@ -139,6 +147,19 @@ impl Variant for TaiwaneseRules {
         let best = readings.max_by_key(|patterns| patterns.iter().map(|(_, tai)| tai).sum::<u32>());
         let (seat, from, tile, patterns) = (win.seat, win.payer(), Some(win.tile), best.unwrap_or_default());
         self.settle(deal, win.reason(), Scored { seat, from, tile, patterns, ..Scored::default() })
+    }
+
+    fn itemise(&self, deal: &Deal, _end: &HandEnd, win: &Scored) -> Vec<Item> {
+        let (payers, each) = (if win.from.is_some() { 1 } else { 3 }, self.per_tai.into());
+        let mut items = vec![
+            Item { name: "base", count: 1, each: self.base.into(), payers },
+            Item { name: "tai", count: sum(&win.patterns), each, payers },
+        ];
+        // In every other case the dealer's tai are among the patterns, or nobody pays them.
+        if win.from.is_none() && win.seat != deal.round.dealer() {
+            items.push(Item::once("dealer_tai", sum(&self.dealers_patterns(deal)), each));
+        }
+        items
     }
 
     fn settle_draw(&self, _deal: &Deal) -> HandEnd {

@@ -5,7 +5,8 @@ use tickwire_proto::frame::{Command, Entry, Frame, Identity, Span};
 use tickwire_sim::log::{Block, Header, Reader, Replay, Writer};
 use tickwire_sim::{Game, GameType, Rng, Seat, Seed, Skill, Thinker, Tick, World};
 
-use crate::deal::{Deal, STICK};
+use super::scene::assert_sheet_adds_up;
+use crate::deal::{Deal, Phase, STICK};
 use crate::engine::Engine;
 use crate::meld::tiles_of;
 use crate::variant::Variant;
@@ -114,6 +115,9 @@ fn sweep<G: Mahjong>(options: &str, games: u64, skills: [Option<Skill>; 4]) {
         play::<G>(&mut world, seed, skills, |world, entries| {
             let (engine, tick) = (world.game::<G>().unwrap().engine(), world.tick());
             assert_conserved(&engine.rules, engine.deal.as_ref().unwrap(), seed);
+            if engine.deal.as_ref().is_some_and(|deal| matches!(deal.phase, Phase::End(_))) {
+                assert_sheet_adds_up(&world.view(None)["hand_end"]);
+            }
             copy.step(tick, &entries);
             if span.frames.len() % 7 == 0 || world.result().is_some() {
                 copy = World::load(&rules, &copy.keyframe()).unwrap();

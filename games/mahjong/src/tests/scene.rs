@@ -28,6 +28,22 @@ pub fn stack<'a>(hands: [&'a str; 4], draws: &'a str) -> Stack<'a> {
     Stack { hands, draws, ..Stack::default() }
 }
 
+/// Each winner's lines must come to the change in its score. Only one of several winners can have paid.
+#[track_caller]
+pub fn assert_sheet_adds_up(end: &Value) {
+    let number = |value: &Value| value.as_i64().unwrap();
+    for win in end["wins"].as_array().into_iter().flatten() {
+        let mut sum = 0;
+        for item in win["items"].as_array().unwrap() {
+            let points = number(&item["points"]);
+            assert_eq!(points, number(&item["count"]) * number(&item["each"]) * number(&item["payers"]));
+            assert_eq!(points < 0, item["name"] == "paid", "{end}");
+            sum += points;
+        }
+        assert_eq!(sum, number(&end["deltas"][number(&win["seat"]) as usize]), "{end}");
+    }
+}
+
 #[derive(Clone)]
 pub struct Scene<V: Variant> {
     pub engine: Engine<V>,
@@ -139,7 +155,9 @@ impl<V: Variant> Scene<V> {
     }
 
     pub fn end(&mut self) -> Value {
-        self.pass().view(None)["hand_end"].take()
+        let end = self.pass().view(None)["hand_end"].take();
+        assert_sheet_adds_up(&end);
+        end
     }
 
     /// The first winner's patterns, as `Riichi=1;Pinfu=1`.

@@ -104,6 +104,7 @@ export class Hand {
       onpointerdown: (event: PointerEvent) => (this.#byFinger = event.pointerType !== "mouse"),
       onpointerenter: hover(true),
       onpointerleave: hover(false),
+      "data-taps-twice": true,
       // A key's click has no count.
       onclick: (event: MouseEvent) => this.#choose(at, this.#byFinger && event.detail > 0),
     });

@@ -2,9 +2,9 @@
 
 import type { Seat } from "tickwire";
 import { type Child, h } from "../../dom";
-import { capital } from "../../words";
+import { capital, count } from "../../words";
 import { joined, meldStrip, picture, row } from "./strips";
-import type { HandEnd, Scene, Tile, Win } from "./types";
+import type { HandEnd, Item, Scene, Tile, Win } from "./types";
 import { change, endingName, patternName, points, roundName } from "./wording";
 
 const RANKS = ["1st", "2nd", "3rd", "4th"];
@@ -28,11 +28,32 @@ function headline({ name, japanese }: Scene, { reason }: HandEnd, { seat, from }
   return [who(seat), japanese ? " wins by ron from " : " wins on a tile from ", who(from)];
 }
 
+function itemName({ name, count: times, each, payers }: Item): string {
+  const fromEach = payers > 1 ? `, from each of ${payers}` : "";
+  const names: Readonly<Record<string, string>> = {
+    hand: "The hand",
+    counters: `${count(times, "counter")} at ${points(each)}`,
+    sticks: `${count(times, "riichi stick")} at ${points(each)}`,
+    base: `Base of ${points(each)}${fromEach}`,
+    tai: `${times} tai at ${points(each)}${fromEach}`,
+    dealer_tai: `The dealer's ${times} tai at ${points(each)}`,
+    paid: "Paid to another winner",
+  };
+  return names[name] ?? capital(name);
+}
+
+/** The sum that leads to a winner's points. A hand that is paid for and nothing else needs none. */
+function itemList(items: readonly Item[]): Child {
+  const line = (item: Item) => h("li", {}, h("span", {}, itemName(item)), h("strong", {}, points(item.points)));
+  return items.some(({ name }) => name !== "hand") && h("ul", { "aria-label": "Points" }, ...items.map(line));
+}
+
 function winPart(scene: Scene, end: HandEnd, win: Win): HTMLElement {
   const { view, japanese, name } = scene;
   const unit = japanese ? "han" : "tai";
   const worth = [`${win.value} ${unit}`, !!win.fu && win.limit !== "yakuman" && `${win.fu} fu`];
   const side = view.players[win.seat];
+  const total = win.items?.reduce((sum, item) => sum + item.points, 0) ?? win.points;
   return h(
     "section",
     { "data-testid": "win" },
@@ -52,12 +73,13 @@ function winPart(scene: Scene, end: HandEnd, win: Win): HTMLElement {
         h("li", {}, h("span", {}, patternName(pattern.name)), h("strong", {}, `${pattern.value} ${unit}`)),
       ),
     ),
+    itemList(win.items ?? []),
     h(
       "p",
       { class: "mahjong-worth" },
       h("span", {}, worth.filter(Boolean).join(" ")),
       win.limit !== null && h("em", {}, capital(win.limit)),
-      h("strong", {}, `${points(win.points)} points`),
+      h("strong", {}, `${points(total)} points`),
     ),
     win.liable !== null && h("p", { class: "dim" }, h("bdi", {}, name(win.liable)), " is liable (pao)."),
   );

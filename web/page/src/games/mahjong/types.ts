@@ -39,6 +39,15 @@ export interface Round {
   readonly sticks: number;
 }
 
+/** A line of a winner's sheet: each of `payers` seats pays `count` times `each`. */
+export interface Item {
+  readonly name: string;
+  readonly count: number;
+  readonly each: number;
+  readonly payers: number;
+  readonly points: number;
+}
+
 export interface Win {
   readonly seat: Seat;
   readonly from: Seat | null;
@@ -49,6 +58,8 @@ export interface Win {
   readonly fu: number | null;
   readonly limit: string | null;
   readonly points: number;
+  /** Missing in the match files of the first release. */
+  readonly items?: readonly Item[];
 }
 
 export interface HandEnd {
