@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
+use tickwire_board::record::Record;
 
 use crate::bundled::BOARD_GAMES;
 use crate::exit::wrong_call;
@@ -35,6 +36,12 @@ enum BoardCommand {
     Show {
         /// A record of Go, gomoku or xiangqi
         file: PathBuf,
+        /// Which of the file's games to read
+        #[arg(long, default_value_t = 1)]
+        number: usize,
+        /// The record's game. `gomoku` reads an SGF that claims to be Go as gomoku
+        #[arg(long)]
+        game: Option<String>,
         /// Print the result as JSON
         #[arg(long)]
         json: bool,
@@ -48,12 +55,14 @@ pub fn run(flags: BoardFlags) -> Result<()> {
     match flags.command {
         BoardCommand::Perft { game, depth, fen } => count(&game, depth, fen.as_deref()),
         BoardCommand::Score(rules) => score::run(rules),
-        BoardCommand::Show { file, json } => show(&file, Style::from_json_flag(json)),
+        BoardCommand::Show { file, number, game, json } => {
+            show(&record::read(&file, number, game.as_deref())?, &file, Style::from_json_flag(json))
+        }
     }
 }
 
-fn show(file: &Path, style: Style) -> Result<()> {
-    let mut summary = record::read(file)?.summary();
+fn show(record: &Record, file: &Path, style: Style) -> Result<()> {
+    let mut summary = record.summary();
     summary["file"] = file.file_name().unwrap_or_default().to_string_lossy().into();
     let members = summary.as_object().into_iter().flatten();
     output::rows(members.map(|(key, value)| (key.as_str(), value.clone())), style)

@@ -6,20 +6,30 @@ use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail};
 use serde_json::Value;
-use tickwire_board::record::{MAX_BYTES, Record};
+use tickwire_board::record::{Choice, MAX_BYTES, Record};
 use tickwire_sim::log::{Block, Reader};
 
+use crate::exit::wrong_call;
 use crate::lineup::Lineup;
 
-pub fn read(path: &Path) -> Result<Record> {
-    read_file(path).map_err(|error| anyhow!("{}: {error}", path.display()))
+/// The file's game with this number. With `game` as gomoku, an SGF that claims to be Go is read as that.
+pub fn read(path: &Path, number: usize, game: Option<&str>) -> Result<Record> {
+    let mut choice = Choice::default();
+    choice.number = number;
+    choice.as_gomoku = game == Some("gomoku");
+    let record = read_file(path, choice).map_err(|error| anyhow!("{}: {error}", path.display()))?;
+    if game.is_some_and(|game| game != record.game()) {
+        let (path, game) = (path.display(), record.game());
+        return Err(wrong_call(format!("{path} is a record of {game}; use --game {game}")));
+    }
+    Ok(record)
 }
 
-fn read_file(path: &Path) -> Result<Record> {
+fn read_file(path: &Path, choice: Choice) -> Result<Record> {
     let mut bytes = Vec::new();
     // One byte past the limit is enough for the reader to refuse the file.
     File::open(path)?.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-    Ok(Record::read(&bytes)?)
+    Ok(Record::read_with(&bytes, choice)?)
 }
 
 /// The record as far as the file's track goes, which needs no rules of the file's version.

@@ -53,6 +53,10 @@ pub struct ClientFlags {
     #[cfg(feature = "games")]
     #[arg(long, value_name = "FILE")]
     record: Option<std::path::PathBuf>,
+    /// Which of the record's games to play on from
+    #[cfg(feature = "games")]
+    #[arg(long, value_name = "NUMBER", default_value_t = 1, requires = "record")]
+    record_number: usize,
     /// Fill the other seats with computer players: easy, medium or hard, and any values to change, as in
     /// hard,depth=8,near_best=0.1,least_ms=0
     #[arg(long, value_name = "LEVEL", conflicts_with = "spectate")]
@@ -78,15 +82,7 @@ impl ClientFlags {
         let mut options = Map::new();
         #[cfg(feature = "games")]
         if let Some(path) = &self.record {
-            let record = crate::board::record::read(path)?;
-            if record.game() != self.game {
-                let path = path.display();
-                let game = record.game();
-                return Err(crate::exit::wrong_call(format!(
-                    "{path} is a record of {game}; use --game {game}"
-                )));
-            }
-            options = record.options();
+            options = crate::board::record::read(path, self.record_number, Some(&self.game))?.options();
         }
         options.extend(self.options.to_map());
         Ok(options)

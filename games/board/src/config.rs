@@ -3,9 +3,7 @@
 use serde::{Deserialize, Serialize};
 use tickwire_sim::check_options;
 
-use crate::Side;
-
-use crate::Position;
+use crate::{Position, Side};
 
 /// The options of a room whose game has the options `O`.
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -48,6 +48,11 @@ pub trait Position: Clone + Serialize + DeserializeOwned + Send + 'static {
     const NAME: &'static str;
     /// Raise it whenever the same moves would give another position.
     const RULES_VERSION: u16 = 1;
+    /// The oldest rules version whose positions this build plays on exactly as that version did. See
+    /// [`Game::REPLAYS_FROM`](tickwire_sim::Game::REPLAYS_FROM).
+    const REPLAYS_FROM: u16 = Self::RULES_VERSION;
+    /// The default of the option `increment_seconds`.
+    const INCREMENT_SECONDS: f32 = 0.0;
     /// A game that gets this long is drawn, which bounds its memory and its views.
     const MAX_PLIES: usize = 2000;
 
@@ -113,6 +118,11 @@ pub trait Position: Clone + Serialize + DeserializeOwned + Send + 'static {
 
     /// How the game has ended, if it has.
     fn ending(&self) -> Option<Ending>;
+
+    /// The reason for a draw that any player may claim now. The command `draw` then needs no consent.
+    fn claimable_draw(&self) -> Option<&'static str> {
+        None
+    }
 
     /// A computer player's move for the side to move, in a game that has not ended. It must not look at
     /// any secret that the position holds. By default it is a random one.

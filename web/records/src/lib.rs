@@ -3,7 +3,7 @@
 #![cfg(target_arch = "wasm32")]
 
 use serde_json::Value;
-use tickwire_board::record::Record;
+use tickwire_board::record::{Choice, Record};
 use wasm_bindgen::prelude::*;
 
 /// A record that was read from a file. What it gives is JSON.
@@ -15,10 +15,13 @@ pub struct RecordFile {
 
 #[wasm_bindgen]
 impl RecordFile {
-    /// Reads SGF or PGN, in any encoding.
+    /// Reads the game with this number, from 1, of a file in SGF or PGN.
     #[wasm_bindgen(constructor)]
-    pub fn read(file: &[u8]) -> Result<Self, JsError> {
-        let record = Record::read(file)?;
+    pub fn read(file: &[u8], number: usize, as_gomoku: bool) -> Result<Self, JsError> {
+        let mut choice = Choice::default();
+        choice.number = number;
+        choice.as_gomoku = as_gomoku;
+        let record = Record::read_with(file, choice)?;
         Ok(Self { views: record.views(), record })
     }
 
@@ -42,6 +45,12 @@ impl RecordFile {
     pub fn options(&self, ply: usize) -> String {
         Value::from(self.record.options_at(ply)).to_string()
     }
+}
+
+/// How many games a file holds.
+#[wasm_bindgen(js_name = countGames)]
+pub fn count_games(file: &[u8]) -> usize {
+    Record::count_games(file)
 }
 
 /// The text of a match's record. `config` and `view` are JSON, and `names` go by seat.

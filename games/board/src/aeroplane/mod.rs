@@ -166,6 +166,8 @@ impl Board {
 
 impl Position for Board {
     const NAME: &'static str = "aeroplane";
+    /// A game has hundreds of turns, more than the usual clock alone could pay for.
+    const INCREMENT_SECONDS: f32 = 10.0;
     const MAX_PLIES: usize = 10_000;
 
     type Options = Options;

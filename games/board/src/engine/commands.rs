@@ -72,6 +72,7 @@ impl<P: Position> Engine<P> {
             Action::Offer(Proposal::Undo) => {
                 self.history.undo_target(side).and(self.offers.check_offer(seat, Proposal::Undo))
             }
+            Action::Offer(Proposal::Draw) if self.position().claimable_draw().is_some() => Ok(()),
             Action::Offer(Proposal::Draw) => self.offers.check_offer(seat, Proposal::Draw),
             Action::Accept | Action::Decline => self.offers.check_answer(seat),
         }
@@ -79,6 +80,10 @@ impl<P: Position> Engine<P> {
 
     fn act(&mut self, seat: Seat, action: Action) -> Result<(), Reason> {
         let side = self.check_playing(seat)?;
+        if let (Action::Offer(Proposal::Draw), Some(reason)) = (action, self.position().claimable_draw()) {
+            self.finish(Vec::new(), reason);
+            return Ok(());
+        }
         // Two offers of a draw that cross on the network are an agreement.
         let crossed = matches!(action, Action::Offer(Proposal::Draw)) && self.offers.offers_draw_to(seat);
         let action = if crossed { Action::Accept } else { action };

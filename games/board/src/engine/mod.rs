@@ -110,11 +110,16 @@ impl<P: Position> Engine<P> {
 impl<P: Position> Game for Engine<P> {
     const NAME: &'static str = P::NAME;
     const RULES_VERSION: u32 = ((ENGINE_VERSION - 1) << 16) + P::RULES_VERSION as u32;
+    const REPLAYS_FROM: u32 = ((ENGINE_VERSION - 1) << 16) + P::REPLAYS_FROM as u32;
 
     type Config = Config<P::Options>;
     type Input = ();
     type Command = String;
     type Event = ();
+
+    fn default_config() -> Self::Config {
+        Config { increment_seconds: P::INCREMENT_SECONDS, ..Config::default() }
+    }
 
     fn setup(config: &Self::Config) -> Result<Setup, String> {
         config.check()?;

@@ -37,6 +37,8 @@ impl<P: Position> Engine<P> {
         });
         // `json!` would copy every move.
         view["moves"] = Value::Array(moves);
+        view["move_seats"] =
+            self.moves().iter().map(|&(side, _)| json!(self.seating.seat::<P>(side))).collect();
         if let Value::Object(own) = self.position().view(player.map(|(_, side)| side)) {
             for (name, value) in own {
                 assert!(

@@ -64,6 +64,21 @@ impl Board {
         self.phase = Phase::Scored(living);
     }
 
+    /// Of a game that has been scored, black's and white's points as a room counts them.
+    pub(crate) fn area_score(&self) -> Option<[f64; 2]> {
+        Some(self.scores(self.living()?).map(|halves| f64::from(halves) / 2.0))
+    }
+
+    /// The same as the Japanese count: territory, prisoners, dead stones and komi.
+    pub(crate) fn territory_score(&self) -> Option<[f64; 2]> {
+        let (living, territory) = (self.living()?, self.territory()?);
+        let [black, white] = Colour::BOTH.map(|colour| {
+            let dead = self.stones.of(!colour).count() - living.of(!colour).count();
+            (territory.of(colour).count() + dead) as f64 + f64::from(self.captures[colour.index()])
+        });
+        Some([black, white + f64::from(self.komi) / 2.0])
+    }
+
     /// Of a game that has been scored, the territory and black's lead in points.
     pub(crate) fn count(&self) -> Option<(Stones, f64)> {
         let Phase::Scored(living) = &self.phase else { return None };

@@ -8,6 +8,7 @@ use std::fmt;
 
 use serde_json::{Map, Value, json};
 
+use self::text::Hint;
 use crate::Side;
 use crate::xiangqi::Notation;
 
@@ -31,6 +32,48 @@ impl Format {
             Self::Sgf => "sgf",
             Self::Pgn => "pgn",
         }
+    }
+}
+
+/// Which game of a file to read, and as what.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Choice {
+    /// The game's place in the file, from 1.
+    pub number: usize,
+    /// Reads an SGF as gomoku although it says that it is Go, as many gomoku programs' files do.
+    pub as_gomoku: bool,
+}
+
+impl Default for Choice {
+    fn default() -> Self {
+        Self { number: 1, as_gomoku: false }
+    }
+}
+
+impl Choice {
+    /// The chosen one of a file's games.
+    fn among<T: Copy>(self, games: &[T]) -> Result<T, RecordError> {
+        let chosen = self.number.checked_sub(1).and_then(|index| games.get(index));
+        chosen.copied().ok_or_else(|| {
+            RecordError::new(format!("there is no game {}: the file has {}", self.number, games.len()))
+        })
+    }
+}
+
+/// A record's place in its file.
+#[derive(Clone, Copy)]
+struct Place {
+    number: usize,
+    games: usize,
+}
+
+impl Place {
+    const ALONE: Self = Self { number: 1, games: 1 };
+
+    fn note(self) -> Option<String> {
+        (self.games > 1)
+            .then(|| format!("the file has {} games, and this is game {}", self.games, self.number))
     }
 }
 
@@ -83,6 +126,8 @@ struct Match<'a> {
 struct Ply {
     /// The move in the game's own notation, and the name of its side; `None` at the start.
     played: Option<(String, &'static str)>,
+    /// The name of the side to move; `None` where a room would have ended the game.
+    to_move: Option<&'static str>,
     comment: String,
     /// What [`Position::view`](crate::Position::view) gives a spectator.
     view: Value,
@@ -108,22 +153,36 @@ trait Content: Send + Sync {
 pub struct Record(Box<dyn Content>);
 
 impl Record {
-    /// Reads a file of up to [`MAX_BYTES`], and finds its format and encoding by itself.
+    /// Reads the first game of a file of up to [`MAX_BYTES`], and finds its format and encoding by itself.
     pub fn read(bytes: &[u8]) -> Result<Self, RecordError> {
+        Self::read_with(bytes, Choice::default())
+    }
+
+    /// The same for any of the file's games.
+    pub fn read_with(bytes: &[u8], choice: Choice) -> Result<Self, RecordError> {
         if bytes.len() > MAX_BYTES {
             return Err(RecordError::new(format!("a record may have {} MiB at most", MAX_BYTES >> 20)));
         }
-        let (text, encoding) = text::decode(bytes, sgf::declared_encoding(bytes));
+        let (text, encoding) = text::decode(bytes, Hint::Declared(sgf::declared_encoding(bytes)));
         if text.trim().is_empty() {
             return Err(RecordError::new("the file is empty"));
         }
         if sgf::is_in(&text) {
-            return sgf::read(bytes, &text, encoding).map(Self);
+            return sgf::read(bytes, &text, encoding, choice).map(Self);
         }
-        if pgn::find_game(&text).is_some() {
-            return Ok(Self(Box::new(pgn::Pgn::read(bytes)?)));
+        if choice.as_gomoku {
+            return Err(RecordError::new("this is no record of gomoku: SGF starts with \"(;\""));
         }
-        Err(RecordError::new("this is not a game record: SGF starts with \"(;\", and PGN with a tag"))
+        Ok(Self(Box::new(pgn::Pgn::read(&text::decode(bytes, Hint::Chinese).0, choice)?)))
+    }
+
+    /// How many games a file holds, whether or not each can be read.
+    pub fn count_games(bytes: &[u8]) -> usize {
+        if bytes.len() > MAX_BYTES {
+            return 0;
+        }
+        let (text, _) = text::decode(bytes, Hint::Declared(sgf::declared_encoding(bytes)));
+        if sgf::is_in(&text) { sgf::count_games(&text) } else { pgn::count_games(&text) }
     }
 
     /// The record of a match, finished or not. `config_json` has the room's options and `moves` is its
@@ -206,13 +265,15 @@ impl Record {
     }
 
     /// For review, the game's own view fields at the start and after each move. Each also has `ply`,
-    /// `last_move` and `mover` (its side's name; both null at the start), and `comment`.
+    /// `last_move` and `mover` (its side's name; both null at the start), `comment`, and `to_move` (a side's name,
+    /// or null where the game is over and no room could play on).
     pub fn views(&self) -> Vec<Value> {
-        let view = |(number, Ply { played, comment, mut view })| {
+        let view = |(number, Ply { played, to_move, comment, mut view })| {
             let (last_move, mover) = played.unzip();
             view["ply"] = json!(number);
             view["last_move"] = json!(last_move);
             view["mover"] = json!(mover);
+            view["to_move"] = json!(to_move);
             view["comment"] = json!(comment);
             view
         };

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use super::Board;
 use super::diagram::Diagram;
 use super::piece::{BLACK, Cell, Kind, Move, RED, Square, rival};
-use super::trail::{self, QUIET_LIMIT, Repetition, Visit};
+use super::trail::{self, Edition, QUIET_LIMIT, Repetition, Visit};
 use crate::Side;
 use crate::search::{KILLER, Tree, WIN};
 
@@ -70,6 +70,7 @@ impl Army {
 pub(super) struct Line {
     diagram: Diagram,
     trail: Vec<Visit>,
+    edition: Edition,
     /// What each move of the line took.
     taken: Vec<Cell>,
     armies: [Army; 2],
@@ -79,8 +80,14 @@ pub(super) struct Line {
 impl Line {
     pub fn new(board: &Board) -> Self {
         let (diagram, trail) = (board.now.diagram.clone(), board.trail.clone());
-        let mut line =
-            Self { diagram, trail, taken: Vec::new(), armies: Default::default(), worths: &WORTHS };
+        let mut line = Self {
+            diagram,
+            trail,
+            edition: board.edition,
+            taken: Vec::new(),
+            armies: Default::default(),
+            worths: &WORTHS,
+        };
         Square::all().for_each(|square| line.count(line.diagram.at(square), square, 1));
         line
     }
@@ -150,10 +157,11 @@ impl Tree for Line {
     }
 
     fn verdict(&self) -> Option<i32> {
-        match trail::repetition(&self.trail, self.trail.len() - self.taken.len()) {
-            Some(Repetition::Win) => Some(WIN),
-            Some(Repetition::Loss) => Some(-WIN),
-            Some(Repetition::Draw) => Some(0),
+        let imagined = self.trail.len() - self.taken.len();
+        match trail::repetition(&self.trail, &self.diagram, imagined, self.edition) {
+            Some(Repetition::Foul { loser, .. }) if loser == self.diagram.turn() => Some(-WIN),
+            Some(Repetition::Foul { .. }) => Some(WIN),
+            Some(Repetition::Claimable | Repetition::Draw) => Some(0),
             None if self.now().quiet < QUIET_LIMIT => None,
             None => Some(if self.diagram.move_count() == 0 { -WIN } else { 0 }),
         }
@@ -202,7 +210,7 @@ impl Tree for Line {
         }
         self.book(candidate, taken, 1);
         let quiet = if taken == Cell::EMPTY { self.now().quiet.saturating_add(1) } else { 0 };
-        self.trail.push(Visit::new(&self.diagram, quiet));
+        self.trail.push(Visit::new(&self.diagram, Some(candidate), quiet));
         self.taken.push(taken);
         true
     }

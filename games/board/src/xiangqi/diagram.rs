@@ -72,6 +72,11 @@ impl Diagram {
         self.turn = rival(self.turn);
     }
 
+    /// Gives the turn to the other side, to see what it threatens.
+    pub(super) fn pass(&mut self) {
+        self.turn = rival(self.turn);
+    }
+
     /// The first piece or wall beyond `from`.
     fn first_beyond(&self, from: Square, line: i8) -> Square {
         let mut square = from.step(line);

@@ -1,5 +1,8 @@
 //! Xiangqi, or Chinese chess.
 
+#[cfg(feature = "records")]
+mod algebraic;
+mod chase;
 mod computer;
 #[cfg(feature = "records")]
 mod description;
@@ -15,12 +18,14 @@ use serde_json::{Value, json};
 use tickwire_sim::{Rng, Thinker};
 
 #[cfg(feature = "records")]
+pub(crate) use self::algebraic::Algebraic;
+#[cfg(feature = "records")]
 pub(crate) use self::description::Description;
 pub(crate) use self::fen::Fen;
 pub use self::notation::Notation;
 pub use self::piece::Move;
 use self::piece::{colour, rival};
-use self::trail::{QUIET_LIMIT, Repetition, Visit};
+use self::trail::{Edition, QUIET_LIMIT, Repetition, Visit};
 use crate::{Ending, FenOptions, Position, Side, search};
 
 /// A position, with the game that led to it. Side 0 is Red, which the first player to enter takes.
@@ -31,7 +36,11 @@ pub struct Board {
     moves: Vec<Move>,
     now: Fen,
     trail: Vec<Visit>,
+    edition: Edition,
 }
+
+/// Follows the FEN in a saved board, unless its game began under the first edition of the rules.
+const SECOND_EDITION: &str = " rules=2";
 
 /// A board without what can be worked out again.
 #[derive(Serialize, Deserialize)]
@@ -42,7 +51,8 @@ struct Saved {
 
 impl From<Board> for Saved {
     fn from(board: Board) -> Self {
-        Self { first: board.first.to_string(), moves: board.moves }
+        let edition = if board.edition == Edition::Second { SECOND_EDITION } else { "" };
+        Self { first: format!("{}{edition}", board.first), moves: board.moves }
     }
 }
 
@@ -53,7 +63,10 @@ impl TryFrom<Saved> for Board {
         if saved.moves.len() > Self::MAX_PLIES {
             return Err(format!("a game has {} moves at most", Self::MAX_PLIES));
         }
-        let mut board = Self::from_fen(&saved.first)?;
+        let mut board = match saved.first.strip_suffix(SECOND_EDITION) {
+            Some(fen) => Self::from_fen(fen)?,
+            None => Self { edition: Edition::First, ..Self::from_fen(&saved.first)? },
+        };
         for played in saved.moves {
             board.now.diagram.check(played)?;
             board.play(played);
@@ -70,8 +83,8 @@ impl Default for Board {
 
 impl Board {
     pub(crate) fn new(first: Fen) -> Self {
-        let trail = vec![Visit::new(&first.diagram, first.quiet)];
-        Self { now: first.clone(), first, moves: Vec::new(), trail }
+        let trail = vec![Visit::new(&first.diagram, None, first.quiet)];
+        Self { now: first.clone(), first, moves: Vec::new(), trail, edition: Edition::Second }
     }
 
     /// The position as a FEN.
@@ -90,13 +103,18 @@ impl Board {
         self.moves.iter().map(write).collect()
     }
 
+    fn repetition(&self) -> Option<Repetition> {
+        trail::repetition(&self.trail, &self.now.diagram, self.trail.len(), self.edition)
+    }
+
     /// How the game has ended, if it has although pieces can still move.
     fn stoppage(&self) -> Option<Ending> {
-        match trail::repetition(&self.trail, self.trail.len()) {
-            Some(Repetition::Win) => Some(Ending::win([self.turn()], "perpetual_check")),
-            Some(Repetition::Loss) => Some(Ending::win([rival(self.turn())], "perpetual_check")),
+        match self.repetition() {
+            Some(Repetition::Foul { loser, reason }) => Some(Ending::win([rival(loser)], reason)),
             Some(Repetition::Draw) => Some(Ending::draw("repetition")),
-            None => (self.now.quiet >= QUIET_LIMIT).then(|| Ending::draw("no_capture")),
+            Some(Repetition::Claimable) | None => {
+                (self.now.quiet >= QUIET_LIMIT).then(|| Ending::draw("no_capture"))
+            }
         }
     }
 }
@@ -111,6 +129,8 @@ impl Fen {
 
 impl Position for Board {
     const NAME: &'static str = "xiangqi";
+    const RULES_VERSION: u16 = 2;
+    const REPLAYS_FROM: u16 = 1;
 
     type Options = FenOptions;
     type Move = Move;
@@ -152,7 +172,7 @@ impl Position for Board {
     fn play(&mut self, played: Move) {
         self.now.play(played);
         self.moves.push(played);
-        self.trail.push(Visit::new(&self.now.diagram, self.now.quiet));
+        self.trail.push(Visit::new(&self.now.diagram, Some(played), self.now.quiet));
     }
 
     fn ending(&self) -> Option<Ending> {
@@ -163,12 +183,17 @@ impl Position for Board {
         Some(Ending::win([rival(self.turn())], reason))
     }
 
+    fn claimable_draw(&self) -> Option<&'static str> {
+        (self.repetition() == Some(Repetition::Claimable)).then_some("repetition")
+    }
+
     fn think(&self, thinker: &mut Thinker<'_>) -> Move {
         search::choose(computer::Line::new(self), thinker)
     }
 
     fn view(&self, _viewer: Option<Side>) -> Value {
         let mut view = self.now.view();
+        view["may_claim_draw"] = self.claimable_draw().is_some().into();
         view["wxf"] = self.written_moves(Notation::Wxf).into();
         view["chinese"] = self.written_moves(Notation::Chinese).into();
         view

@@ -232,3 +232,10 @@ fn hard_beats_easy() {
     let score = duel::<Board>(&options(2), game_count(1000), HARD, Player::Computer(Skill::EASY, 100));
     assert!(score.wins > score.losses, "{score:?}");
 }
+
+#[test]
+fn the_default_clock_gains_time_with_every_turn() {
+    let rules = tickwire_sim::GameType::of::<tickwire_board::Aeroplane>().configure_json("").unwrap();
+    let config: serde_json::Value = serde_json::from_str(rules.config_json()).unwrap();
+    assert_eq!(config["increment_seconds"], 10.0);
+}

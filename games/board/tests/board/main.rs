@@ -11,6 +11,7 @@ mod gomoku;
 mod offers;
 #[cfg(feature = "records")]
 mod pgn;
+mod pgn_dialects;
 mod race;
 mod random;
 mod rules;
@@ -24,3 +25,4 @@ mod tictactoe;
 mod turns;
 mod undo;
 mod xiangqi;
+mod xiangqi_repetition;

@@ -153,19 +153,19 @@ fn the_first_of_several_games_is_read_with_a_note() {
         ));
         assert_eq!(
             json!([summary["players"]["red"], summary["notes"]]),
-            json!(["a", ["the file has 3 games, and this is the first"]])
+            json!(["a", ["the file has 3 games, and this is game 1"]])
         );
     }
 }
 
 #[test]
 fn a_record_that_outlasts_a_repetition_can_be_reviewed_and_played_on() {
-    let text = format!("{{start}} {} h2e2 {{at last}}", "b0c2 b9c7 c2b0 c7b9 ".repeat(3));
+    let text = format!("{{start}} {} h2e2 {{at last}}", "b0c2 b9c7 c2b0 c7b9 ".repeat(5));
     let record = Record::read(text.as_bytes()).unwrap();
     let views = Record::read(record.write().as_bytes()).unwrap().views();
-    assert_eq!(json!([views[0]["comment"], views[13]["comment"]]), json!(["start", "at last"]));
-    assert_eq!(json!([views[13]["mover"], views[13]["last_wxf"]]), json!(["red", "C2=5"]));
-    assert_eq!(record.summary()["notes"], json!(["a room would have ended this game after move 8"]));
+    assert_eq!(json!([views[0]["comment"], views[21]["comment"]]), json!(["start", "at last"]));
+    assert_eq!(json!([views[21]["mover"], views[21]["last_wxf"]]), json!(["red", "C2=5"]));
+    assert_eq!(record.summary()["notes"], json!(["a room would have ended this game after move 16"]));
     for (ply, view) in views.iter().enumerate() {
         let room = room(record.options_at(ply));
         assert_eq!((&room["board"], &room["result"]), (&view["board"], &Value::Null));

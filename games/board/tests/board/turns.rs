@@ -15,7 +15,7 @@ fn a_view_has_every_field_and_only_the_mover_has_legal_moves() {
     let expected = json!({
         "ply": 2, "legal": ["a1", "b1", "c1", "a2", "c2", "b3", "c3"], "result": null,
         "actions": ["resign", "accept", "decline"], "seat": 0, "turn": 0, "waiting_for": 0,
-        "sides": ["x", "o"], "out": [], "moves": ["b2", "a3"], "last_move": "a3",
+        "sides": ["x", "o"], "out": [], "moves": ["b2", "a3"], "move_seats": [0, 1], "last_move": "a3",
         "offer": {"kind": "draw", "by": 1, "accepted": []},
         "clocks": {"ms": [598_500, 599_500], "running": 0, "tick": START + 2000},
         "board": ["o..", ".x.", "..."], "line": [],

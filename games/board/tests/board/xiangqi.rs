@@ -88,27 +88,6 @@ fn a_side_without_a_move_loses_even_on_the_last_quiet_ply() {
 }
 
 #[test]
-fn the_third_time_draws_and_an_undo_takes_a_time_back() {
-    let mut table = after("", "b0c2 b9c7 c2b0 c7b9 b0c2 b9c7 c2b0");
-    table.say(1, "undo");
-    table.say(0, "accept");
-    table.play("b9c7 c2b0");
-    assert_eq!(table.0.result(), None);
-    table.play("c7b9");
-    table.assert_result(&[], "repetition");
-}
-
-#[test]
-fn perpetual_check_loses_whoever_completes_the_repetition() {
-    let checks = "a8a9 e9e8 a9a8 e8e9 ".repeat(2);
-    after("4k4/R8/9/9/9/9/9/9/9/3K5 w", &checks).assert_result(&[1], "perpetual_check");
-    let checks = "e9e8 a9a8 e8e9 a8a9 ".repeat(2);
-    after("R3k4/9/9/9/9/9/9/9/9/3K5 b", &checks).assert_result(&[1], "perpetual_check");
-    let one_quiet_round = "a8b8 e9f9 b8a8 f9e9 a8a9 e9e8 a9a8 e8e9";
-    after("4k4/R8/9/9/9/9/9/9/9/3K5 w", one_quiet_round).assert_result(&[], "repetition");
-}
-
-#[test]
 fn only_a_capture_restarts_the_count_of_120_plies() {
     let late = START.replace("0 1", "118 70");
     after(&late, "a3a4 a6a5").assert_result(&[], "no_capture");

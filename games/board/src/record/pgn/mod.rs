@@ -1,14 +1,15 @@
 //! Xiangqi records in PGN: what one holds, and how it is written and shown.
 
+mod games;
 mod read;
 mod syntax;
+mod wxf;
 
 use std::collections::BTreeMap;
 
 use serde_json::{Map, Value, json};
 
-pub(super) use self::syntax::find_game;
-use super::{Content, Format, Ply, RecordError};
+use super::{Content, Format, Place, Ply, RecordError};
 use crate::Position;
 use crate::xiangqi::{Board, Fen, Move, Notation};
 
@@ -28,7 +29,11 @@ pub(super) struct Pgn {
     /// By the number of moves before them.
     comments: BTreeMap<usize, String>,
     result: &'static str,
-    later_games: usize,
+    place: Place,
+}
+
+pub(super) fn count_games(text: &str) -> usize {
+    games::find_games(&wxf::as_pgn(text)).len()
 }
 
 fn tag(name: &str, value: &str) -> String {
@@ -71,6 +76,17 @@ impl Pgn {
             board.play(played);
             over
         })
+    }
+
+    /// Whether a room that plays on from the end would be over at once.
+    fn is_played_out(&self) -> bool {
+        let last = self.positions().last().unwrap_or_default();
+        if self.overrun().is_some() {
+            return Board::new(Fen { quiet: 0, ..last }).ending().is_some();
+        }
+        let mut board = Board::new(self.first.clone());
+        self.moves.iter().for_each(|&played| board.play(played));
+        board.ending().is_some()
     }
 
     fn header(&self, notation: Notation) -> String {
@@ -140,6 +156,7 @@ impl Content for Pgn {
 
     fn plies(&self) -> Vec<Ply> {
         let (wxf, chinese) = (self.written(Notation::Wxf), self.written(Notation::Chinese));
+        let end = self.is_played_out().then_some(self.moves.len());
         let ply = |(ply, now): (usize, Fen)| {
             let (last, mut view) = (ply.checked_sub(1), now.view());
             // Whole move lists in every view would grow with the square of the game's length.
@@ -147,23 +164,22 @@ impl Content for Pgn {
             view["last_chinese"] = json!(last.map(|last| &chinese[last]));
             let mover = ["black", "red"][now.diagram.turn().index()];
             let played = last.map(|last| (self.moves[last].to_string(), mover));
-            Ply { played, comment: self.comments.get(&ply).cloned().unwrap_or_default(), view }
+            let to_move = (end != Some(ply)).then(|| ["red", "black"][now.diagram.turn().index()]);
+            Ply { played, to_move, comment: self.comments.get(&ply).cloned().unwrap_or_default(), view }
         };
         self.positions().enumerate().map(ply).collect()
     }
 
     fn summary(&self) -> Value {
-        let mut notes = Vec::new();
-        if self.later_games > 0 {
-            notes.push(format!("the file has {} games, and this is the first", self.later_games + 1));
-        }
+        let mut notes = Vec::from_iter(self.place.note());
         notes.extend(self.overrun().map(|end| format!("a room would have ended this game after move {end}")));
         let last = self.positions().last().unwrap_or_default();
         let name = |side| self.tags.get(side).filter(|&name| name != "?");
         let mut summary = last.view();
         for (field, value) in [
             ("players", json!({"red": name("Red"), "black": name("Black")})),
-            ("games", json!(self.later_games + 1)),
+            ("games", json!(self.place.games)),
+            ("game_number", json!(self.place.number)),
             ("result", json!(self.result)),
             ("tags", json!(self.tags)),
             ("start_fen", json!(self.first.to_string())),

@@ -1,23 +1,63 @@
 //! Makes a game of a PGN file or of a match, and checks each move.
 
-use encoding_rs::{BIG5, GBK};
-
-use super::syntax::{Sheet, find_game, read_result};
-use super::{Pgn, RESULTS};
-use crate::record::{Match, RecordError, text};
-use crate::xiangqi::{Board, Description, Fen, Move};
+use super::games::find_games;
+use super::syntax::{Sheet, read_result};
+use super::{Pgn, RESULTS, wxf};
+use crate::record::{Choice, Match, Place, RecordError};
+use crate::xiangqi::{Algebraic, Board, Description, Fen, Move};
 use crate::{Position, Side};
+
+/// How a file names the points of the board.
+#[derive(Clone, Copy)]
+enum Dialect {
+    /// ICCS, WXF or Chinese, which no two programs write differently.
+    Standard,
+    /// As chess programs do, with this number for Red's back rank.
+    Algebraic { first_rank: u8 },
+}
 
 /// Whether a Chinese move ends in a numeral, as Red's do, or in a digit, as Black's do.
 fn hand(written: &str) -> Option<Side> {
     (!written.is_ascii()).then(|| Side(written.ends_with(|last: char| last.is_ascii_digit()).into()))
 }
 
-fn find_move(now: &Fen, written: &str) -> Result<Move, String> {
-    match (written.parse(), Description::parse(written)) {
-        (Ok(attempt), _) => now.diagram.check(attempt).map(|()| attempt),
-        (_, Some(description)) => description.find(&now.diagram),
-        _ => Err("it is not a move in ICCS (H2-E2), WXF (C2=5) or Chinese (炮二平五)".to_owned()),
+fn find_move(now: &Fen, written: &str, dialect: Dialect) -> Result<Move, String> {
+    let found = match (dialect, written.parse()) {
+        (Dialect::Standard, Ok(attempt)) => Some(now.diagram.check(attempt).map(|()| attempt)),
+        (Dialect::Standard, Err(_)) => Description::parse(written).map(|written| written.find(&now.diagram)),
+        (Dialect::Algebraic { first_rank }, _) => {
+            Algebraic::parse(written).map(|written| written.find(&now.diagram, first_rank))
+        }
+    };
+    let unknown =
+        "it is not a move in ICCS (H2-E2), WXF (C2=5), Chinese (炮二平五) or algebraic notation (Che2)";
+    found.unwrap_or_else(|| Err(unknown.to_owned()))
+}
+
+/// The moves in whichever dialect makes them all legal. If none does, the error is of the one that got furthest.
+fn in_any_dialect(
+    sheet: &Sheet,
+    read: impl Fn(Dialect) -> Result<Vec<Move>, RecordError>,
+) -> Result<Vec<Move>, RecordError> {
+    let standard = match read(Dialect::Standard) {
+        Ok(moves) => return Ok(moves),
+        Err(error) => error,
+    };
+    // `1. e4 e5` is legal in xiangqi too, and far more likely to be chess.
+    if sheet.moves.iter().all(|written| written.len() <= 2) && !sheet.tags.contains_key("Variant") {
+        return Err(standard);
+    }
+    match [0, 1].map(|first_rank| read(Dialect::Algebraic { first_rank })) {
+        [Ok(_), Ok(_)] => {
+            Err(RecordError::new("the moves are too few to tell whether their ranks count from 0 or from 1"))
+        }
+        [Ok(moves), Err(_)] | [Err(_), Ok(moves)] => Ok(moves),
+        [Err(from_zero), Err(from_one)] => {
+            let further = |best: RecordError, other: RecordError| {
+                if other.move_number > best.move_number { other } else { best }
+            };
+            Err(further(further(standard, from_zero), from_one))
+        }
     }
 }
 
@@ -34,25 +74,16 @@ fn first_position(sheet: &Sheet, black_first: bool) -> Result<Fen, String> {
 }
 
 impl Pgn {
-    /// Reads the first game of a file for which [`find_game`] finds one.
-    pub fn read(bytes: &[u8]) -> Result<Self, RecordError> {
-        // A few names are too little to guess by, but double-byte text in xiangqi is nearly always Chinese.
-        let (_, guess) = text::decode(bytes, None);
-        let paired = bytes.windows(2).any(|pair| pair.iter().all(|byte| !byte.is_ascii()));
-        let first = if paired && guess != BIG5 { GBK } else { guess };
-        // Chinese moves make sense only in the right encoding, so the reading that gets furthest counts.
-        let attempt = |encoding| {
-            let (text, _) = text::decode(bytes, Some(encoding));
-            Self::from_sheet(Sheet::read(find_game(&text).unwrap_or(&text))?)
-        };
-        [GBK, BIG5].into_iter().fold(attempt(first), |best, encoding| {
-            let error = match best {
-                Err(error) if encoding != first => error,
-                settled => return settled,
-            };
-            attempt(encoding)
-                .map_err(|other| if other.move_number > error.move_number { other } else { error })
-        })
+    pub fn read(text: &str, choice: Choice) -> Result<Self, RecordError> {
+        let text = wxf::as_pgn(text);
+        let games = find_games(&text);
+        if games.is_empty() {
+            return Err(RecordError::new(
+                "this is not a game record: SGF starts with \"(;\", and PGN with a tag",
+            ));
+        }
+        let place = Place { number: choice.number, games: games.len() };
+        Ok(Self { place, ..Self::from_sheet(Sheet::read(choice.among(&games)?)?)? })
     }
 
     pub(in crate::record) fn from_match(played: &Match<'_>) -> Result<Self, RecordError> {
@@ -87,26 +118,29 @@ impl Pgn {
         let first = first_position(&sheet, sheet.red_skipped || opens_in_digits && !swapped)
             .map_err(|what| RecordError::new(format!("the FEN is wrong: {what}")))?;
 
-        let (mut now, mut moves) = (first.clone(), Vec::new());
-        for written in &sheet.moves {
-            let found = match hand(written) {
-                Some(side)
-                    if opener.is_some()
-                        && (side == now.diagram.turn()) == swapped
-                        && Description::parse(written).is_some() =>
-                {
-                    Err("it is written as the other side's move; is one missing before it?".to_owned())
-                }
-                _ => find_move(&now, written),
-            };
-            let legal = found.map_err(|why| {
-                let (side, number) = (["Red", "Black"][now.diagram.turn().index()], now.number);
-                let written: String = written.chars().take(16).flat_map(char::escape_debug).collect();
-                RecordError::at(moves.len() + 1, format!("{written} ({side}'s move {number}): {why}"))
-            })?;
-            now.play(legal);
-            moves.push(legal);
-        }
+        let moves = in_any_dialect(&sheet, |dialect| {
+            let (mut now, mut moves) = (first.clone(), Vec::new());
+            for written in &sheet.moves {
+                let found = match hand(written) {
+                    Some(side)
+                        if opener.is_some()
+                            && (side == now.diagram.turn()) == swapped
+                            && Description::parse(written).is_some() =>
+                    {
+                        Err("it is written as the other side's move; is one missing before it?".to_owned())
+                    }
+                    _ => find_move(&now, written, dialect),
+                };
+                let legal = found.map_err(|why| {
+                    let (side, number) = (["Red", "Black"][now.diagram.turn().index()], now.number);
+                    let written: String = written.chars().take(16).flat_map(char::escape_debug).collect();
+                    RecordError::at(moves.len() + 1, format!("{written} ({side}'s move {number}): {why}"))
+                })?;
+                now.play(legal);
+                moves.push(legal);
+            }
+            Ok(moves)
+        })?;
 
         let tagged = sheet.tags.get("Result").and_then(|result| read_result(result.trim()));
         let result =
@@ -118,6 +152,6 @@ impl Pgn {
             let white = tags.remove("White");
             tags.extend(white.map(|name| ("Red".to_owned(), name)));
         }
-        Ok(Self { tags, first, moves, comments: sheet.comments, result, later_games: sheet.later_games })
+        Ok(Self { tags, first, moves, comments: sheet.comments, result, place: Place::ALONE })
     }
 }

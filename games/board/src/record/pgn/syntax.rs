@@ -1,4 +1,4 @@
-//! Splits a PGN file's first game into tags, main-line moves and comments, without judging the moves.
+//! Splits a PGN game into tags, main-line moves and comments, without judging the moves.
 
 use std::collections::BTreeMap;
 
@@ -16,40 +16,13 @@ pub(super) struct Sheet {
     /// Whether dots stand in for a first move of Red's.
     pub red_skipped: bool,
     pub result: Option<&'static str>,
-    /// How many games follow in the file.
-    pub later_games: usize,
 }
 
 /// The name of the tag that a text starts with, and all after its opening quote.
-fn tag_start(text: &str) -> Option<(&str, &str)> {
+pub(super) fn tag_start(text: &str) -> Option<(&str, &str)> {
     let text = text.trim_start_matches([' ', '\t', '\u{feff}']).strip_prefix('[')?.trim_start();
     let (name, rest) = text.split_at(text.find(|c: char| !c.is_ascii_alphanumeric() && c != '_')?);
     Some((name, rest.trim_start().strip_prefix(['"', '“'])?)).filter(|_| !name.is_empty())
-}
-
-fn lines(text: &str) -> impl Iterator<Item = &str> {
-    text.split_inclusive(['\n', '\r'])
-}
-
-/// The text from its first game on, if it has one: a title or a mail's header may stand above the tags.
-pub(in crate::record) fn find_game(text: &str) -> Option<&str> {
-    let mut rest = text.trim_start();
-    let first_word = word(rest).0;
-    let (_, first_word) = split_number(&first_word);
-    if rest.starts_with('(') {
-        return None;
-    } else if is_move(first_word) {
-        return Some(rest);
-    }
-    let numbered = rest.starts_with(['1', '１']) && first_word.is_empty();
-    let untagged = (numbered || rest.starts_with('{')).then_some(rest);
-    for line in lines(rest) {
-        if tag_start(line).is_some() {
-            return Some(rest);
-        }
-        rest = &rest[line.len()..];
-    }
-    untagged
 }
 
 /// Full-width letters, digits and signs as their ASCII twins.
@@ -68,7 +41,7 @@ fn is_gap(letter: char) -> bool {
 
 /// The word that a text starts with, and the rest. A Chinese move is one word, though spaces stand inside
 /// it or none after it.
-fn word(text: &str) -> (String, &str) {
+pub(super) fn word(text: &str) -> (String, &str) {
     let mut chinese = String::new();
     if text.starts_with(|letter| ('\u{3400}'..='\u{9fff}').contains(&letter)) {
         let near = text.char_indices().take(4 * Description::MAX_CHARS);
@@ -90,12 +63,12 @@ fn word(text: &str) -> (String, &str) {
     (word, "")
 }
 
-fn is_move(word: &str) -> bool {
+pub(super) fn is_move(word: &str) -> bool {
     word.parse::<Move>().is_ok() || Description::parse(word).is_some()
 }
 
 /// The dots after a word's move number, and its move without marks such as `!?`.
-fn split_number(word: &str) -> (&str, &str) {
+pub(super) fn split_number(word: &str) -> (&str, &str) {
     let marks = ['!', '?', '+', '#', '*'];
     // WXF's `15.4` is a soldier's move.
     if is_move(word.trim_end_matches(marks)) {
@@ -129,17 +102,6 @@ fn tag_value(text: &str) -> Option<(String, &str)> {
             letter => value.push(letter),
         }
     }
-}
-
-/// Each run of tags begins a game.
-fn count_games(text: &str) -> usize {
-    let (mut games, mut in_tags) = (0, false);
-    for line in lines(text).filter(|line| !line.trim().is_empty()) {
-        let is_tag = tag_start(line).is_some();
-        games += usize::from(is_tag && !in_tags);
-        in_tags = is_tag;
-    }
-    games
 }
 
 impl Sheet {
@@ -202,7 +164,6 @@ impl Sheet {
         if sheet.tags.is_empty() && sheet.moves.is_empty() {
             return Err(RecordError::new("this is not a game record: it has neither tags nor moves"));
         }
-        sheet.later_games = count_games(text);
         Ok(sheet)
     }
 

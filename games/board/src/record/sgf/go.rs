@@ -14,10 +14,15 @@ use crate::record::{Match, RecordError};
 
 /// The values of `RU` that allow suicide.
 const SUICIDE_RULES: [&str; 5] = ["nz", "new zealand", "goe", "ing", "tromp"];
+/// The values of `RU` that count territory and prisoners, where rooms count area.
+const TERRITORY_RULES: [&str; 6] = ["japan", "jp", "korea", "日本", "韩国", "한국"];
 
 pub(super) struct Go {
     board: Board,
     allows_suicide: bool,
+    counts_territory: bool,
+    /// The record's `RE`.
+    result: Option<String>,
     /// With `moves`, the room. Whatever no move can express makes it start anew from setup stones.
     options: Options,
     moves: Vec<Move>,
@@ -29,6 +34,28 @@ impl Go {
         [self.options.black, self.options.white] = Colour::BOTH.map(list);
         self.options.first = Some(self.board.mover());
         self.moves.clear();
+    }
+
+    fn resumes(&self) -> usize {
+        self.moves.iter().filter(|&&played| played == Move::Resume).count()
+    }
+
+    /// Black's and white's points by the record's rules. It is `None` where they would contradict the record's
+    /// own result, as they can over a seki or under rules that the file does not name.
+    fn score(&self) -> Option<[f64; 2]> {
+        let [black, white] =
+            if self.counts_territory { self.board.territory_score() } else { self.board.area_score() }?;
+        let agrees = self.result.as_deref().is_none_or(|result| recorded_lead(result) == Some(black - white));
+        agrees.then_some([black, white])
+    }
+}
+
+/// Black's lead in a result such as `W+0.5`; `None` if it has no margin.
+fn recorded_lead(result: &str) -> Option<f64> {
+    match result.split_once('+') {
+        Some(("B", margin)) => margin.trim().parse().ok(),
+        Some(("W", margin)) => margin.trim().parse().ok().map(|margin: f64| -margin),
+        _ => ["0", "draw", "jigo"].contains(&result.to_lowercase().as_str()).then_some(0.0),
     }
 }
 
@@ -87,6 +114,8 @@ impl Replay for Go {
         Ok(Self {
             board: Board::with(&options, Stones::empty(size)),
             allows_suicide: SUICIDE_RULES.iter().any(|name| rules.starts_with(name)),
+            counts_territory: TERRITORY_RULES.iter().any(|name| rules.starts_with(name)),
+            result: info.get("RE").map(str::to_owned),
             options,
             moves: Vec::new(),
         })
@@ -95,7 +124,7 @@ impl Replay for Go {
     fn play(&mut self, _mover: Colour, stone: Option<Vertex>) -> Result<String, String> {
         if self.moves.ends_with(&[Move::Pass; 2]) {
             self.moves.push(Move::Resume);
-            if self.moves.iter().filter(|&&played| played == Move::Resume).count() > RESUMES.into() {
+            if self.resumes() > RESUMES.into() {
                 self.restart_room();
             }
         }
@@ -126,7 +155,14 @@ impl Replay for Go {
     }
 
     fn view(&self) -> Value {
-        self.board.view(None)
+        let mut view = self.board.view(None);
+        view["score"] = json!(self.score().map(|[black, white]| json!({"black": black, "white": white})));
+        view
+    }
+
+    fn to_move(&self) -> Option<Colour> {
+        let is_scored = self.moves.ends_with(&[Move::Pass; 2]) && self.resumes() == usize::from(RESUMES);
+        (!is_scored).then(|| self.board.mover())
     }
 
     fn options(&self) -> Map<String, Value> {

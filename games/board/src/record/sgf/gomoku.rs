@@ -3,7 +3,8 @@
 use serde_json::{Map, Value, json};
 
 use super::info::Info;
-use super::turns::Turn;
+use super::syntax::Line;
+use super::turns::{self, Turn};
 use super::{Replay, describe_stones, history};
 use crate::go::{Colour, Vertex};
 use crate::gomoku::Board;
@@ -17,6 +18,36 @@ pub(super) struct Gomoku {
     /// The last setup, and the moves since.
     fen: Option<String>,
     moves: Vec<String>,
+}
+
+/// The line with GomokuQuest's opening as plain moves. `QPR` lists the first stones, and `QSLB` or `QSLW` has the
+/// one that was chosen next. Any other property of its kind that names points is refused, since it may place stones.
+pub(super) fn with_openings(line: Line) -> Result<Line, RecordError> {
+    let is_point = |text: &str| text.len() == 2 && text.bytes().all(|letter| letter.is_ascii_lowercase());
+    let as_move = |colour, point: &str| (turns::letter(colour).to_owned(), point.trim().to_owned());
+    let mut plain = Line::new();
+    for node in line {
+        let mut properties = Vec::new();
+        for (name, value) in node {
+            match name.as_str() {
+                "QPR" => {
+                    let stones = Colour::BOTH.into_iter().cycle().zip(value.split(','));
+                    properties.extend(stones.map(|(colour, point)| as_move(colour, point)));
+                }
+                "QSLB" => properties.push(as_move(Colour::Black, &value)),
+                "QSLW" => properties.push(as_move(Colour::White, &value)),
+                _ if name.starts_with('Q') && value.split(',').all(is_point) => {
+                    let (name, value) = (super::excerpt(&name), super::excerpt(&value));
+                    return Err(RecordError::new(format!(
+                        "{name}[{value}] may place stones, and is not known"
+                    )));
+                }
+                _ => properties.push((name, value)),
+            }
+        }
+        plain.push(properties);
+    }
+    Ok(plain)
 }
 
 /// By row from the top and by column.
@@ -93,6 +124,10 @@ impl Replay for Gomoku {
 
     fn view(&self) -> Value {
         self.board.view(None)
+    }
+
+    fn to_move(&self) -> Option<Colour> {
+        self.board.ending().is_none().then(|| Colour::BOTH[self.board.turn().index()])
     }
 
     fn options(&self) -> Map<String, Value> {

@@ -17,6 +17,9 @@ const KEPT: [&str; 24] = [
     "OT", "ON", "AN", "SO", "US", "CP", KO_RULE,
 ];
 
+/// The Nihon Ki-in's names for the komi, the event and the date.
+const OTHER_NAMES: [(&str, &str); 3] = [("KM", "KO"), ("EV", "TE"), ("DT", "RD")];
+
 /// The first value of each property that matters.
 pub(super) struct Info(Vec<Property>);
 
@@ -29,6 +32,13 @@ impl Info {
             Some((name.to_owned(), value.trim().to_owned()))
         };
         let mut info = Self(KEPT.into_iter().chain(["GM", "SZ"]).filter_map(first).collect());
+        for (name, other) in OTHER_NAMES {
+            // In a later node, the standard's `TE[1]` praises a move.
+            let in_root = nodes.first().is_some_and(|root| root.iter().any(|(own, _)| own == other));
+            if in_root && info.get(name).is_none() {
+                info.set(name, first(other).map(|(_, value)| value));
+            }
+        }
         let from_fox = nodes.iter().flatten().any(|(name, value)| name == "AP" && value.starts_with("foxwq"));
         info.set("KM", info.get("KM").and_then(|text| read_komi(text, from_fox)));
         info
@@ -97,11 +107,24 @@ impl Info {
 }
 
 /// In points. Fox writes hundredths, and Chinese records count stones, each worth two points: 375 and
-/// 3.75 both mean 7.5.
+/// 3.75 both mean 7.5. Japanese records write `黒6目半` for 6.5, and name white if it gives the komi.
 fn read_komi(text: &str, from_fox: bool) -> Option<f32> {
-    let text = text.replace(',', ".");
-    let digits = text.find(|letter: char| !"+-.0123456789".contains(letter)).unwrap_or(text.len());
-    let mut komi: f32 = text[..digits].parse().ok()?;
+    let narrow = |letter| {
+        ('０'..='９').zip('0'..='9').find(|(wide, _)| *wide == letter).map_or(letter, |(_, digit)| digit)
+    };
+    let text: String = text.replace(',', ".").chars().map(narrow).collect();
+    if ["なし", "無し"].iter().any(|none| text.ends_with(none)) {
+        return Some(0.0);
+    }
+    let number = text.trim_start_matches(['黒', '白', '逆', 'コ', 'ミ', ' ']);
+    let digits = number.find(|letter: char| !"+-.0123456789".contains(letter)).unwrap_or(number.len());
+    let mut komi: f32 = number[..digits].parse().ok()?;
+    if number[digits..].starts_with("目半") {
+        komi += 0.5;
+    }
+    if text.starts_with(['白', '逆']) {
+        komi = -komi;
+    }
     if (from_fox && komi.abs() >= 25.0) || komi.abs() > MAX_KOMI {
         komi /= 100.0;
     }

@@ -12,7 +12,7 @@ use serde_json::{Map, Value, json};
 use self::info::Info;
 use self::syntax::Line;
 use self::turns::Turn;
-use super::{Content, Format, Match, Ply, RecordError};
+use super::{Choice, Content, Format, Match, Place, Ply, RecordError};
 use crate::Position;
 use crate::go::{Colour, Vertex};
 use crate::history::History;
@@ -34,6 +34,8 @@ trait Replay: Sized + 'static {
     /// Applies what follows a turn's move.
     fn arrange(&mut self, turn: &Turn, is_last: bool) -> Result<(), String>;
     fn view(&self) -> Value;
+    /// Who is to move in a room that starts here; `None` if that room would be over.
+    fn to_move(&self) -> Option<Colour>;
     /// The options of a room that starts here.
     fn options(&self) -> Map<String, Value>;
     /// Adds the position to a summary.
@@ -44,7 +46,7 @@ struct Sgf<R> {
     info: Info,
     turns: Vec<Turn>,
     size: u8,
-    games: usize,
+    place: Place,
     rules: std::marker::PhantomData<fn() -> R>,
 }
 
@@ -52,6 +54,7 @@ struct Sgf<R> {
 pub(super) fn declared_encoding(bytes: &[u8]) -> Option<&'static Encoding> {
     let label = &bytes[bytes.windows(3).position(|text| text == b"CA[")? + 3..];
     Encoding::for_label(&label[..label.iter().take(32).position(|&byte| byte == b']')?])
+        .filter(|encoding| encoding.is_ascii_compatible())
 }
 
 /// Whether a game opens in the text. PGN's comments may hold anything, so its tags have precedence.
@@ -60,30 +63,45 @@ pub(super) fn is_in(text: &str) -> bool {
     syntax::start(text.as_bytes()).is_some_and(|start| !text[..start].lines().any(is_tag))
 }
 
+pub(super) fn count_games(text: &str) -> usize {
+    syntax::games(text.as_bytes()).len()
+}
+
 /// `text` is what `bytes` say in `encoding`.
 pub(super) fn read(
     bytes: &[u8],
     text: &str,
     encoding: &'static Encoding,
+    choice: Choice,
 ) -> Result<Box<dyn Content>, RecordError> {
-    let parse = |bytes, encoding| syntax::parse(&bytes[syntax::start(bytes).unwrap_or(0)..], encoding);
+    let parse = |bytes, encoding| {
+        let games = syntax::games(bytes);
+        let place = Place { number: choice.number, games: games.len() };
+        Ok((syntax::parse(choice.among(&games)?, encoding)?, place))
+    };
     let mut line = parse(text.as_bytes(), UTF_8);
     // In Shift_JIS, Big5 and GBK a character's second byte may look like `\` or `]`. Some writers escape such
     // a byte and others do not. The wrong reading loses a closing bracket, and with it a property.
     if encoding != UTF_8 && encoding.is_ascii_compatible() {
         let bytewise = parse(bytes, encoding);
-        let values =
-            |line: &Result<Line, _>| line.as_ref().ok().map(|line| line.nodes.iter().flatten().count());
+        let values = |line: &Result<(Line, Place), RecordError>| {
+            line.as_ref().ok().map(|(line, _)| line.iter().flatten().count())
+        };
         let looks_escaped = bytes.windows(3).any(|text| matches!(text, [0x80..=0xff, b'\\', b'\\' | b']']));
         if values(&bytewise) > values(&line) || (looks_escaped && values(&bytewise) == values(&line)) {
             line = bytewise;
         }
     }
-    let line = line?;
-    let info = Info::read(&line.nodes);
+    let (line, place) = line?;
+    let info = Info::read(&line);
+    let has_stones = line.iter().flatten().any(|(name, _)| ["B", "W", "AB", "AW"].contains(&name.as_str()));
+    let as_gomoku = |info, line| Sgf::<gomoku::Gomoku>::read(info, &gomoku::with_openings(line)?, place);
     match info.get("GM") {
-        None | Some("1") => Sgf::<go::Go>::read(info, &line),
-        Some("4") => Sgf::<gomoku::Gomoku>::read(info, &line),
+        None | Some("1") if choice.as_gomoku => as_gomoku(info, line),
+        None | Some("1") => Sgf::<go::Go>::read(info, &line, place),
+        Some("4") => as_gomoku(info, line),
+        // The standard gives this number to nine men's morris, but only renju programs write it.
+        Some("5") if has_stones => as_gomoku(info, line),
         Some(other) => Err(RecordError::new(format!(
             "GM[{}] is neither Go, which is GM[1], nor gomoku, which is GM[4]",
             excerpt(other)
@@ -112,22 +130,22 @@ fn excerpt(value: &str) -> String {
 }
 
 impl<R: Replay> Sgf<R> {
-    fn read(mut info: Info, line: &Line) -> Result<Box<dyn Content>, RecordError> {
+    fn read(mut info: Info, line: &Line, place: Place) -> Result<Box<dyn Content>, RecordError> {
         let size = info.size(R::DEFAULT_SIZE)?;
-        let mut turns = turns::read(&line.nodes, size)?;
+        let mut turns = turns::read(line, size)?;
         R::complete(&mut info, &mut turns, size);
-        Self::checked((info, turns, size), line.games)
+        Self::checked((info, turns, size), place)
     }
 
     fn of_match(played: &Match<'_>) -> Result<Box<dyn Content>, RecordError> {
-        Self::checked(R::transcribe(played)?, 1)
+        Self::checked(R::transcribe(played)?, Place::ALONE)
     }
 
     fn checked(
         (info, turns, size): (Info, Vec<Turn>, u8),
-        games: usize,
+        place: Place,
     ) -> Result<Box<dyn Content>, RecordError> {
-        let record = Self { info, turns, size, games, rules: std::marker::PhantomData };
+        let record = Self { info, turns, size, place, rules: std::marker::PhantomData };
         record.replay(usize::MAX, |_, _, _| ())?;
         Ok(Box::new(record))
     }
@@ -177,7 +195,8 @@ impl<R: Replay> Content for Sgf<R> {
     fn plies(&self) -> Vec<Ply> {
         let mut plies = Vec::new();
         let note = |game: &R, turn: &Turn, played| {
-            plies.push(Ply { played, comment: turn.comment.clone(), view: game.view() });
+            let to_move = game.to_move().map(Colour::name);
+            plies.push(Ply { played, to_move, comment: turn.comment.clone(), view: game.view() });
         };
         self.replay(usize::MAX, note).expect("the record has been checked");
         plies
@@ -185,7 +204,9 @@ impl<R: Replay> Content for Sgf<R> {
 
     fn summary(&self) -> Value {
         let mut summary = self.info.summary();
-        summary["games"] = json!(self.games);
+        summary["games"] = json!(self.place.games);
+        summary["game_number"] = json!(self.place.number);
+        summary["notes"] = json!(Vec::from_iter(self.place.note()));
         summary["board_size"] = json!(self.size);
         summary["moves"] = json!(self.turns.len() - 1);
         summary["passes"] =

@@ -10,12 +10,8 @@ const MAX_VALUES: usize = 200_000;
 /// A property's name, and one of its values.
 pub(super) type Property = (String, String);
 
-/// The main line of a file's first game.
-pub(super) struct Line {
-    pub nodes: Vec<Vec<Property>>,
-    /// How many games the file has.
-    pub games: usize,
-}
+/// The nodes of a game's main line.
+pub(super) type Line = Vec<Vec<Property>>;
 
 /// Where the first game opens. Mail headers and the like may stand before it.
 pub(super) fn start(bytes: &[u8]) -> Option<usize> {
@@ -95,7 +91,7 @@ fn unescape(bytes: &[u8], encoding: &'static Encoding) -> String {
 /// Reads from a game's opening parenthesis on. The values are in `encoding`.
 pub(super) fn parse(bytes: &[u8], encoding: &'static Encoding) -> Result<Line, RecordError> {
     let (mut nodes, mut node, mut name) = (Vec::new(), Vec::new(), String::new());
-    let (mut rest, mut moves, mut values, mut depth) = (bytes, 0, 0, 0);
+    let (mut rest, mut moves, mut values) = (bytes, 0, 0);
     let fail = |moves, cause: &str| match moves {
         0 => RecordError::new(format!("before the first move: {cause}")),
         _ => RecordError::at(moves, cause),
@@ -108,9 +104,8 @@ pub(super) fn parse(bytes: &[u8], encoding: &'static Encoding) -> Result<Line, R
                 nodes.extend((!node.is_empty()).then(|| std::mem::take(&mut node)));
                 name.clear();
                 if *mark == b')' {
-                    return Ok(Line { nodes, games: 1 + later_games(rest, depth) });
+                    return Ok(nodes);
                 }
-                depth += usize::from(*mark == b'(');
                 rest = after;
             }
             [b'[', after @ ..] if !name.is_empty() => {
@@ -137,16 +132,19 @@ pub(super) fn parse(bytes: &[u8], encoding: &'static Encoding) -> Result<Line, R
     }
 }
 
-fn later_games(mut rest: &[u8], mut depth: usize) -> usize {
-    let mut games = 0;
+/// The bytes from each game's opening parenthesis on.
+pub(super) fn games(bytes: &[u8]) -> Vec<&[u8]> {
+    let mut rest = &bytes[start(bytes).unwrap_or(bytes.len())..];
+    let (mut games, mut depth) = (Vec::new(), 0usize);
     while let [byte, after @ ..] = rest {
-        rest = after;
+        let here = std::mem::replace(&mut rest, after);
         match byte {
-            b'[' => rest = &after[closing(after).unwrap_or(after.len())..],
+            b'[' if depth > 0 => rest = &after[text_closing(after).unwrap_or(after.len())..],
             b')' => depth = depth.saturating_sub(1),
-            b'(' if depth > 0 || skip_space(after).starts_with(b";") => {
-                games += usize::from(depth == 0);
-                depth += 1;
+            b'(' if depth > 0 => depth += 1,
+            b'(' if games.is_empty() || skip_space(after).starts_with(b";") => {
+                games.push(here);
+                depth = 1;
             }
             _ => {}
         }

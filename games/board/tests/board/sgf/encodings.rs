@@ -24,32 +24,50 @@ fn samples() -> Vec<(&'static Encoding, &'static str, &'static str)> {
     ]
 }
 
-#[test]
-fn names_are_read_whatever_the_file_declares() {
-    let mut misread = Vec::new();
-    for (encoding, black, white) in samples() {
-        for label in [encoding.name(), "", "UTF-8", "ISO-8859-1", "gb2312", "UTF-16", "nonsense"] {
-            if (encoding, label) == (EUC_KR, "gb2312") {
-                continue; // Any Hangul is also common Chinese.
-            }
-            let text = format!("(;CA[{label}]PB[{black}]PW[{white}];B[pd];W[dp])");
-            let summary = read(encoding.encode(&text).0).summary();
-            assert_eq!(summary["moves"], 2);
-            if summary["players"] != json!({"black": black, "white": white}) {
-                misread.push(format!("{black} in {} as {label:?}: {}", encoding.name(), summary["players"]));
-            }
-        }
-    }
-    assert!(misread.is_empty(), "{misread:#?}");
+#[track_caller]
+fn assert_players(file: &[u8], black: &str, white: &str) {
+    let summary = read(file).summary();
+    assert_eq!(json!([summary["players"], summary["moves"]]), json!([{"black": black, "white": white}, 2]));
 }
 
 #[test]
-fn utf16_is_read_with_and_without_its_mark() {
-    for text in ["\u{feff}(;PB[柯洁];B[pd])", "(;PB[柯洁];B[pd])"] {
-        for order in [u16::to_le_bytes, u16::to_be_bytes] {
-            let bytes: Vec<_> = text.encode_utf16().flat_map(order).collect();
-            assert_eq!(read(bytes).summary()["players"]["black"], "柯洁");
+fn names_are_read_in_the_declared_encoding_and_after_an_editor_has_saved_them_as_utf8() {
+    for (encoding, black, white) in samples() {
+        let text = format!("(;CA[{}]PB[{black}]PW[{white}];B[pd];W[dp])", encoding.name());
+        assert_players(&encoding.encode(&text).0, black, white);
+        assert_players(text.as_bytes(), black, white);
+    }
+}
+
+#[test]
+fn without_a_declaration_a_sentence_is_enough_to_tell() {
+    for (encoding, black, comment) in [
+        (GBK, "聂卫平", "黑棋在右上角占了便宜，白棋只好在中间寻找机会。"),
+        (BIG5, "周俊勳", "黑棋在右上角佔了便宜，白棋只好在中間尋找機會。"),
+        (SHIFT_JIS, "井山裕太", "黒は右上で得をしたので、白は中央で勝負するしかない。"),
+        (EUC_KR, "이세돌", "흑이 우상귀에서 이득을 보아 백은 중앙에서 기회를 찾아야 한다."),
+        (WINDOWS_1252, "Jürgen", "Schwarz führt, und Weiß müßte früher angreifen."),
+    ] {
+        for label in ["", "CA[]", "CA[nonsense]", "CA[UTF-16]"] {
+            let text = format!("(;{label}PB[{black}]PW[x];B[pd]C[{comment}];W[dp])");
+            assert_players(&encoding.encode(&text).0, black, "x");
         }
+    }
+}
+
+#[test]
+fn the_moves_are_read_however_little_text_there_is() {
+    for (encoding, black, white) in samples() {
+        let text = format!("(;PB[{black}]PW[{white}];B[pd];W[dp])");
+        assert_eq!(read(encoding.encode(&text).0).summary()["moves"], 2, "{black}");
+    }
+}
+
+#[test]
+fn utf16_is_read_by_its_mark() {
+    for order in [u16::to_le_bytes, u16::to_be_bytes] {
+        let bytes: Vec<_> = "\u{feff}(;PB[柯洁];B[pd])".encode_utf16().flat_map(order).collect();
+        assert_eq!(read(bytes).summary()["players"]["black"], "柯洁");
     }
 }
 

@@ -1,5 +1,6 @@
 //! SGF records of Go and gomoku.
 
+mod dialects;
 mod encodings;
 mod export;
 mod gnugo;
