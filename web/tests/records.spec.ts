@@ -104,3 +104,37 @@ test("a record shows its comments as text, is played on from a move, and a bad o
   await point(ada, "g3").click();
   await expect(moveList(ada)).toHaveCount(4);
 });
+
+test("any game of a file opens, also after a broken one, and as gomoku if the visitor says so", async ({ serve, tab }) => {
+  const ada = await tab(await serve(), { replay: true });
+  const sgf = "(;SZ[15];B[aa];W[aa])(;GM[1]SZ[15]RE[B+];B[ha];W[aa];B[ab];W[hh];B[ba])";
+  await open(ada, { name: "two.sgf", buffer: Buffer.from(sgf) });
+  await expect(ada.getByRole("alert")).toContainText("Move 2");
+  await ada.getByRole("spinbutton", { name: "Game" }).fill("2");
+  await ada.keyboard.press("Enter");
+  await button(ada, "Last move").click();
+  await expect(point(ada, "a15")).toHaveAccessibleName("a15, empty");
+  await expect(ada.getByTestId("comment")).toHaveText("Result: Black wins");
+
+  await ada.getByLabel("Read as gomoku").check();
+  await expect(ada.getByRole("heading", { name: "Gomoku record" })).toBeVisible();
+  await button(ada, "Last move").click();
+  await expect(point(ada, "a15")).toHaveAccessibleName("a15, white");
+});
+
+test("play goes on with the side that is to move, and not from a game's end", async ({ serve, tab }) => {
+  const ada = await tab(await serve(), { replay: true });
+  const won = "(;GM[4];B[aa];W[ba];B[ab];W[bb];B[ac];W[bc];B[ad];W[bd];B[ae])";
+  await open(ada, { name: "won.sgf", buffer: Buffer.from(won) });
+  await button(ada, "Last move").click();
+  await expect(button(ada, "Play on")).toBeDisabled();
+  await button(ada, "Previous move").click();
+  await expect(button(ada, "Play on")).toBeEnabled();
+
+  await open(ada, { name: "problem.sgf", buffer: Buffer.from("(;SZ[9]AB[cc]PL[W])") });
+  await expect(ada.getByTestId("turn")).toHaveText("Move 0 of 0");
+  await button(ada, "Play on").click();
+  await ada.getByLabel("Your name").fill("ada");
+  await button(ada, "Play the computer").click();
+  await expect(ada.locator(".board-seat[aria-current]")).toContainText("white · you");
+});

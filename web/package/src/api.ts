@@ -48,6 +48,10 @@ export interface GameInfo {
   readonly rulesVersion: number;
   readonly turnBased: boolean;
   readonly seats: number;
+  /** How many players a quick match waits for, with the default options. */
+  readonly playersToStart: number;
+  /** The longest that a seat is held for a player who is away. */
+  readonly seatHeldSeconds: number;
   /** The options that a client may set, with their defaults. */
   readonly options: Readonly<Record<string, unknown>>;
 }

@@ -1,7 +1,7 @@
 // A server as its HTTP API describes it. Nothing here loads wasm before a join.
 
 import type { ConnectOptions, GameInfo, GameTypes, JoinOptions, Listing, Server } from "./api.js";
-import { asError, isReason, TickwireError } from "./error.js";
+import { isReason, TickwireError } from "./error.js";
 import { loadWasm } from "./load.js";
 import { LiveRoom } from "./room.js";
 
@@ -21,8 +21,10 @@ function baseOf(url: string | URL): URL {
 async function get<T>(url: URL, fits: (body: T | null) => boolean, token?: string): Promise<T> {
   const headers: HeadersInit = token ? { authorization: `Bearer ${token}` } : {};
   const response = await fetch(url, { headers, signal: AbortSignal.timeout(TIMEOUT_MS) }).catch((thrown: unknown) => {
-    const advice = "check the address, and that it allows this page's origin";
-    const message = `no server answers at ${url.origin} (${asError(thrown).message}); ${advice}`;
+    // A browser does not say whether the network failed or another origin's server refused the page.
+    const isOtherOrigin = globalThis.location !== undefined && globalThis.location.origin !== url.origin;
+    const advice = isOtherOrigin ? "the address, and that it allows this page's origin" : "the connection";
+    const message = `no server answers at ${url.origin}; check ${advice}`;
     throw new TickwireError({ code: "unreachable", message }, { cause: thrown });
   });
   const body = (await response.json().catch(() => null)) as T | null;

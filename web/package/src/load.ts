@@ -27,7 +27,9 @@ export async function loadWasm(rules?: Rules): Promise<Bindings> {
     return module as Bindings;
   } catch (thrown) {
     if (thrown instanceof TickwireError) throw thrown;
-    const message = `cannot load the client's wasm: ${asError(thrown).message}`;
+    // A request that fails is a `TypeError`, in words that differ from browser to browser.
+    const why = thrown instanceof TypeError ? "check the connection, and the module's address" : asError(thrown).message;
+    const message = `cannot load the client's wasm: ${why}`;
     throw new TickwireError({ code: "unreachable", message }, { cause: thrown });
   }
 }

@@ -74,6 +74,8 @@ export class Entrance {
     } catch (error) {
       if (!isRefusedForGood(error)) throw error;
       forgetSeat(seat);
+      const { resume: _, ...anew } = seat;
+      if (seat.spectate) return this.#join(anew);
       if (!seat.isQuick || seat.phase !== "waiting" || error.code === "replaced") throw error;
       return this.#enterAsAsked(queueAgain(seat));
     }
@@ -82,7 +84,9 @@ export class Entrance {
   async #join(ticket: Ticket): Promise<Entry | null> {
     const { load, rules } = describe(ticket.game);
     // The view comes first, so that it misses none of the room's events.
-    const { mount } = await load();
+    const { mount } = await load().catch((cause: unknown) => {
+      throw new Error("the game did not load; check the connection, and try again", { cause });
+    });
     if (!this.#isWanted()) return null;
     // Only a join without a room can be matched anew.
     const { room: code, ...rest } = ticket;

@@ -5,7 +5,7 @@ import type { Place, Ticket } from "./address";
 import { sharedSlot, sharedSlots, type Slot, stored } from "./storage";
 import { claim, isClaimed } from "./tabs";
 
-/** A ticket to a room that was entered. A player's has `resume`. */
+/** A ticket to a room that was entered. */
 export interface HeldSeat extends Ticket {
   readonly room: string;
   /** When its tab last had it, by `Date.now()`. */
@@ -23,7 +23,8 @@ const GONE = ["resume_failed", "unauthorized", "kicked", "room_closed", "requeue
 const PREFIX = `seat ${new URL(".", location.href).pathname} `;
 
 const isSame = (a: string, b: string) => a.toLowerCase() === b.toLowerCase();
-const keyOf = ({ game, room, name }: HeldSeat) => PREFIX + JSON.stringify([game, room, name]).toLowerCase();
+const keyOf = ({ game, room, name, spectate }: HeldSeat) =>
+  PREFIX + JSON.stringify([game, room, name]).toLowerCase() + (spectate ? " watching" : "");
 
 export function isSeatGone({ code }: Reason): boolean {
   return GONE.includes(code);
@@ -59,7 +60,7 @@ export class SeatKeeper {
     if (!this.#seat) return;
     const json = JSON.stringify({ ...this.#seat, usedAt: Date.now() });
     stored.seat.set(json);
-    if (this.#seat.resume) sharedSlot(keyOf(this.#seat)).set(json);
+    if (!this.#seat.spectate) sharedSlot(keyOf(this.#seat)).set(json);
   };
 
   hold(seat: HeldSeat): void {
@@ -114,7 +115,11 @@ export async function findSeat(place: Place): Promise<{ seat: HeldSeat; isInUse:
   // Another tab may have had the seat since, and a newer token with it.
   const latest = own?.resume ? (read(sharedSlot(keyOf(own))) ?? own) : own;
   const seats = [...(latest ? [latest] : []), ...sharedSeats()].filter((seat) => leadsTo(place, seat));
-  if (latest && seats[0] === latest && latest.spectate) return { seat: latest, isInUse: false };
+  if (latest && seats[0] === latest && latest.spectate) {
+    // A reload takes the spectator's own place back, but a copy of the tab is one more spectator.
+    const { resume: _, ...anew } = latest;
+    return { seat: (await isClaimed(keyOf(latest))) ? anew : latest, isInUse: false };
+  }
   // Duplicating a tab copies its storage, so even this tab's own ticket may be in use.
   const free = (await unclaimed(seats))[0];
   if (free) return { seat: free, isInUse: false };

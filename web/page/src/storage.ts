@@ -50,4 +50,5 @@ export const stored = {
   letters: slot("localStorage", "letters"),
   token: slot("sessionStorage", "token"),
   seat: slot("sessionStorage", "seat"),
+  chat: slot("sessionStorage", "chat"),
 };

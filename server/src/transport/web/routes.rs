@@ -65,6 +65,8 @@ fn describe_game(game: GameType, config: &Config) -> Option<Value> {
         "rulesVersion": game.rules_version(),
         "turnBased": rules.is_turn_based(),
         "seats": rules.schema().seats(),
+        "playersToStart": rules.players_to_start(),
+        "seatHeldSeconds": config.rooms.grace_seconds.0.max(config.web.grace_seconds.0).as_secs_f64(),
         "options": options,
     }))
 }

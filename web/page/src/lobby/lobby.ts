@@ -136,6 +136,12 @@ export function lobbyScreen(
     else entry.refuse("Type a room's code. A code that is not in use opens a new room.", code);
   }
 
+  function watchByCode(): void {
+    const room = code.value.trim();
+    if (room) entry.join({ game: wish.game, room, spectate: true });
+    else entry.refuse("Type the code of the room to watch.", code);
+  }
+
   const element = h(
     "main",
     { class: "lobby" },
@@ -183,6 +189,7 @@ export function lobbyScreen(
           joinByCode,
           field("Room code", code),
           h("button", { class: "button" }, "Join room"),
+          button("Watch room", watchByCode, "bare"),
         ),
         server.needsToken &&
           h("p", { class: "dim" }, "This server admits only those who came by a link with a token."),

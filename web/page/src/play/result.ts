@@ -15,7 +15,7 @@ function wordsFor(match: Match): ReturnType<typeof verdict> | null {
 }
 
 export class ResultBanner {
-  readonly #headline = h("strong", { class: "clip" });
+  readonly #headline = h("strong");
   readonly #detail = h("span", { class: "dim" });
   readonly element = h(
     "section",
@@ -26,9 +26,13 @@ export class ResultBanner {
   /** `note` follows the reason. */
   update(match: Match, note = ""): void {
     const words = wordsFor(match);
+    this.show(words && { ...words, detail: `${words.detail}. ${note}` });
+    this.element.classList.toggle("won", !!match.result?.winners.some((seat) => seat === ownSeat(match)));
+  }
+
+  show(words: ReturnType<typeof verdict> | null): void {
     this.element.hidden = !words;
     setText(this.#headline, words?.headline ?? "");
-    setText(this.#detail, words ? `${words.detail}. ${note}` : "");
-    this.element.classList.toggle("won", !!match.result?.winners.some((seat) => seat === ownSeat(match)));
+    setText(this.#detail, words?.detail ?? "");
   }
 }

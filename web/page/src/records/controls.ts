@@ -44,6 +44,7 @@ function playOnDialog(review: Review, navigation: Navigation): HTMLDialogElement
 export class ReviewControls {
   readonly element: HTMLElement;
   readonly #review: Review;
+  readonly #playOn: HTMLButtonElement;
   readonly #seek = h("input", { type: "range", min: 0, "aria-label": "Move" });
   readonly #comment = h("p", {
     class: "review-comment",
@@ -55,6 +56,7 @@ export class ReviewControls {
   constructor(review: Review, navigation: Navigation) {
     this.#review = review;
     const dialog = playOnDialog(review, navigation);
+    this.#playOn = button("Play on", () => dialog.showModal(), "primary");
     const step = (by: number) => () => review.seek(review.view.ply + by);
     this.#seek.max = String(review.end.ply);
     this.#seek.addEventListener("input", () => review.seek(this.#seek.valueAsNumber));
@@ -66,7 +68,7 @@ export class ReviewControls {
       iconButton("forward", "Next move", step(1)),
       iconButton("last", "Last move", step(Infinity)),
       this.#seek,
-      button("Play on", () => dialog.showModal(), "primary"),
+      this.#playOn,
     );
     this.element = h("footer", { class: "review" }, this.#comment, steps, dialog);
     review.on("view", () => this.#update());
@@ -84,8 +86,11 @@ export class ReviewControls {
     const { view, end, outcome, notes } = this.#review;
     const result = view.ply === end.ply && outcome !== null && `Result: ${outcome}`;
     const remarks = view.ply === 0 ? notes.map(explain) : [];
+    const isOver = view.to_move === null;
+    const advice = isOver && "The game is over here. Step back to play on.";
+    this.#playOn.disabled = isOver;
     this.#seek.valueAsNumber = view.ply;
-    setText(this.#comment, [result, ...remarks, view.comment].filter(Boolean).join("\n"));
+    setText(this.#comment, [result, advice, ...remarks, view.comment].filter(Boolean).join("\n"));
     this.#comment.scrollTop = 0;
   }
 }

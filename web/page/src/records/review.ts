@@ -3,13 +3,13 @@
 import type { Events, Match, Player } from "tickwire";
 import type { TurnTypes, TurnView } from "../games/board/types";
 import type { RecordFile } from "../generated/records.js";
-import { loadRecords, RECORDED } from "./module";
-
-/** `MAX_BYTES` of the reader. One more is enough for it to refuse a file in its own words. */
-const MAX_BYTES = 4 << 20;
+import { RECORDED } from "./module";
+import { outcomeText } from "./outcome";
 
 export interface ReviewView extends TurnView {
   readonly comment: string;
+  /** The side to move; null where the game is over. */
+  readonly to_move: string | null;
 }
 
 type Types = TurnTypes<ReviewView>;
@@ -22,7 +22,7 @@ export class Review implements Match<Types> {
   readonly options = {};
   readonly result = null;
   readonly tick = 0;
-  /** The result as the file words it, if it has one. */
+  /** The result in words, if it has one. */
   readonly outcome: string | null;
   /** What the reader has to say about the file, such as that it holds more games. */
   readonly notes: readonly string[];
@@ -34,16 +34,11 @@ export class Review implements Match<Types> {
   readonly #played: readonly (readonly [move: string, side: string])[];
   readonly #watchers = new Set<(view: ReviewView) => void>();
 
-  static async open(file: File): Promise<Review> {
-    const [module, bytes] = await Promise.all([loadRecords(), file.slice(0, MAX_BYTES + 1).arrayBuffer()]);
-    return new Review(new module.RecordFile(new Uint8Array(bytes)));
-  }
-
-  private constructor(file: RecordFile) {
+  constructor(file: RecordFile) {
     const summary = JSON.parse(file.summary()) as Summary;
     this.#file = file;
     this.game = summary.game;
-    this.outcome = summary.result && summary.result !== "*" ? summary.result : null;
+    this.outcome = outcomeText(summary.result);
     this.notes = summary.notes ?? [];
     this.#sides = RECORDED.get(this.game)?.sides ?? [];
     this.#played = JSON.parse(file.moves()) as [string, string][];
@@ -66,8 +61,7 @@ export class Review implements Match<Types> {
   /** The options of a room that plays on from the move that is shown, with its opener to move. */
   roomOptions(): object {
     const options = JSON.parse(this.#file.options(this.view.ply)) as object;
-    const last = this.#sides.indexOf(this.#played[this.view.ply - 1]?.[1] ?? "");
-    return { ...options, first_side: this.view.turn ?? (last === 0 ? 1 : 0) };
+    return { ...options, first_side: this.#sides.indexOf(this.view.to_move ?? "") };
   }
 
   entities(): [] {
@@ -89,8 +83,9 @@ export class Review implements Match<Types> {
   #viewAt(ply: number): ReviewView {
     const next = this.#played[ply];
     return {
-      ...(JSON.parse(this.#file.view(ply)) as Pick<ReviewView, "ply" | "last_move" | "comment">),
+      ...(JSON.parse(this.#file.view(ply)) as Pick<ReviewView, "ply" | "last_move" | "comment" | "to_move">),
       moves: this.#played.slice(0, ply).map(([move]) => move),
+      move_seats: this.#played.slice(0, ply).map(([, side]) => this.#sides.indexOf(side)),
       sides: this.#sides,
       turn: next ? this.#sides.indexOf(next[1]) : null,
       seat: null,

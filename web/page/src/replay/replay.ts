@@ -11,6 +11,7 @@ import { ResultBanner } from "../play/result";
 import { muteButton } from "../play/sound";
 import { ReviewControls } from "../records/controls";
 import { Review } from "../records/review";
+import { RecordSource } from "../records/source";
 import type { Navigation, Screen } from "../screen";
 import { explain } from "../words";
 import { ReplayControls } from "./controls";
@@ -61,15 +62,15 @@ async function readMatch(file: File): Promise<Showing> {
   };
 }
 
-async function readRecord(file: File, navigation: Navigation): Promise<Showing> {
-  const match = await Review.open(file);
+async function readGame(source: RecordSource, navigation: Navigation): Promise<Showing> {
+  const match = new Review(source.read());
   const { mount } = await loadView(match);
   return {
     title: `${describe(match.game).title} record`,
     run(main, arena) {
       const controls = new ReviewControls(match, navigation);
       const review = { end: match.end, seek: (ply: number) => match.seek(ply) };
-      fill(main, arena.element, controls.element);
+      fill(main, source.chooser, arena.element, controls.element);
       takeKeys(arena, controls);
       arena.run(mount, { match, controls: null, ghosts: () => null, review });
     },
@@ -77,9 +78,23 @@ async function readRecord(file: File, navigation: Navigation): Promise<Showing> 
   };
 }
 
-async function read(file: File, navigation: Navigation): Promise<Showing> {
-  const isMatch = /\.twm$/i.test(file.name) || (await file.slice(1, 4).text()) === "TWM";
-  return isMatch ? readMatch(file) : readRecord(file, navigation);
+/** A game that cannot be read does not keep the visitor from the file's others. */
+async function readRecord(source: RecordSource, navigation: Navigation): Promise<Showing> {
+  try {
+    return await readGame(source, navigation);
+  } catch (error) {
+    if (!source.chooser.hasChildNodes()) throw error;
+    const fault = h("p", { class: "notice", role: "alert" }, `This game cannot be opened. ${explain(error)}`);
+    return {
+      title: "Record",
+      run: (main) => fill(main, source.chooser, h("div", { class: "replay-drop card-body centred" }, fault)),
+      close: () => undefined,
+    };
+  }
+}
+
+async function isMatchFile(file: File): Promise<boolean> {
+  return /\.twm$/i.test(file.name) || (await file.slice(1, 4).text()) === "TWM";
 }
 
 export function replayScreen(navigation: Navigation): Screen {
@@ -106,8 +121,8 @@ export function replayScreen(navigation: Navigation): Screen {
     ),
   );
   let playing: { arena: Arena; opened: Showing } | null = null;
-  /** The file that was asked for last; any other that is still being read is stale. */
-  let wanted: File | null = null;
+  /** What was asked for last; anything else that is still being read is stale. */
+  let wanted: Promise<Showing> | null = null;
 
   function stop(): void {
     playing?.arena.stop();
@@ -115,17 +130,24 @@ export function replayScreen(navigation: Navigation): Screen {
     playing = null;
   }
 
-  async function open(file: File): Promise<void> {
-    wanted = file;
-    const opened = await read(file, navigation).catch(
+  async function read(file: File): Promise<Showing> {
+    if (await isMatchFile(file)) return readMatch(file);
+    const source = await RecordSource.open(file);
+    source.chooser.addEventListener("change", () => void open(file, readRecord(source, navigation)));
+    return readRecord(source, navigation);
+  }
+
+  async function open(file: File, reading = read(file)): Promise<void> {
+    wanted = reading;
+    const opened = await reading.catch(
       (error: unknown) => `“${file.name}” cannot be opened. ${explain(error)}`,
     );
     if (typeof opened === "string") {
-      if (playing) playing.arena.toast(opened);
-      else notice.textContent = opened;
+      if (playing?.arena.element.isConnected) playing.arena.toast(opened);
+      else (main.querySelector(".notice") ?? notice).textContent = opened;
       return;
     }
-    if (wanted !== file) {
+    if (wanted !== reading) {
       opened.close();
       return;
     }

@@ -3,12 +3,25 @@
 import type { Events, GameTypes, Room } from "tickwire";
 import { h } from "../dom";
 import { icon } from "../icons";
+import { stored } from "../storage";
 import { explain } from "../words";
 
 const MAX_LINES = 200;
 
+type Line = Events<GameTypes>["chat"];
+
+/** The server sends no line twice, so the tab keeps them for its reload. */
+function keptLines({ game, code }: Room): Line[] {
+  try {
+    const kept = JSON.parse(stored.chat.get() ?? "") as { game: string; code: string; lines: Line[] };
+    return kept.game === game && kept.code === code ? kept.lines : [];
+  } catch {
+    return [];
+  }
+}
+
 /** A line as plain text, for where the log cannot be seen. */
-export function chatText({ seat, name, text }: Events<GameTypes>["chat"]): string {
+export function chatText({ seat, name, text }: Line): string {
   return `${seat === null ? "Spectator " : ""}${name}: ${text}`;
 }
 
@@ -35,7 +48,12 @@ export class Chat {
     this.#form,
   );
 
+  readonly #room: Room;
+  #lines: Line[] = [];
+
   constructor(room: Room) {
+    this.#room = room;
+    for (const line of keptLines(room)) this.#show(line);
     this.#form.addEventListener("submit", (event) => {
       event.preventDefault();
       const text = this.#input.value;
@@ -48,7 +66,19 @@ export class Chat {
     });
   }
 
-  add({ seat, name, text }: Events<GameTypes>["chat"]): void {
+  add(line: Line): void {
+    this.#show(line);
+    const { game, code } = this.#room;
+    stored.chat.set(JSON.stringify({ game, code, lines: this.#lines }));
+  }
+
+  /** The visitor has left the room, and another may come to have its code. */
+  forget(): void {
+    stored.chat.set(null);
+  }
+
+  #show({ seat, name, text }: Line): void {
+    this.#lines = [...this.#lines, { seat, name, text }].slice(-MAX_LINES);
     this.#append(
       h(
         "p",

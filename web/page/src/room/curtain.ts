@@ -40,12 +40,12 @@ export class Curtain {
     this.#ways = ways;
   }
 
-  /** `unusual` are the options in which the room differs from the usual. */
-  update(room: Room, unusual: readonly string[]): void {
+  /** `unusual` are the options in which the room differs from the usual. A quick match needs `toStart` players. */
+  update(room: Room, unusual: readonly string[], toStart: number): void {
     const { status } = room;
     const { invite, rejoin, leave, addComputers } = this.#ways;
     const pulse = () => h("div", { class: "pulse" });
-    const missing = missingPlayers(room);
+    const missing = room.options === null ? toStart - room.players.length : missingPlayers(room);
     if (status.state === "closed") {
       const why =
         status.reason.code === "replaced"

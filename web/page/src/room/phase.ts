@@ -1,12 +1,18 @@
 // How far a room's match has got, for any game.
 
-import type { Room } from "tickwire";
+import type { GameInfo, Room } from "tickwire";
 
 export type Phase = "waiting" | "playing" | "over";
 
 /** The fields that the views of the bundled turn-based games have. Another game's view may have none of them. */
 function turnFields({ view }: Room): { waiting_for?: unknown; moves?: unknown; out?: unknown } {
   return typeof view === "object" && view !== null ? view : {};
+}
+
+/** How many players a quick match with these options waits for. */
+export function playersToStart(info: GameInfo | undefined, options: { seats?: unknown } = {}): number {
+  const waitsForAll = info !== undefined && info.playersToStart === info.seats;
+  return waitsForAll && typeof options.seats === "number" ? options.seats : (info?.playersToStart ?? 0);
 }
 
 /** A turn-based match begins with its first player, and its view says how many it still lacks. */

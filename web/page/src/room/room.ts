@@ -2,7 +2,7 @@
 
 import "./room.css";
 
-import type { GameInfo, Room } from "tickwire";
+import type { GameInfo } from "tickwire";
 import { isDebugging } from "../address";
 import { describe } from "../catalogue";
 import { button, field, h, setText } from "../dom";
@@ -13,24 +13,20 @@ import { Arena } from "../play/arena";
 import { ResultBanner } from "../play/result";
 import { muteButton } from "../play/sound";
 import type { Navigation, Screen } from "../screen";
+import { stored } from "../storage";
 import { explain, TRANSPORTS } from "../words";
 import { Chat, chatText } from "./chat";
+import { Absences, rematchLabel, rematchNote } from "./company";
 import { Curtain } from "./curtain";
 import { NetGraph } from "./netgraph";
-import { phaseOf } from "./phase";
+import { isOut, phaseOf, playersToStart } from "./phase";
 import { Roster } from "./roster";
 import { Stay } from "./stay";
+import { ignoreDoubleTaps } from "./taps";
 
 /** Where room.css sets the side panel beside the game, and not over it. */
 const WIDE = "(min-width: 900px)";
 const CHANGES = ["joined", "start", "roster", "view", "lineup", "result", "status"] as const;
-
-function rematchNote({ players, seat }: Room): string {
-  const asking = players.filter((player) => player.rematch && !player.computer);
-  if (asking.some((player) => player.seat === seat)) return "Waiting for the others…";
-  if (asking.length === 0) return "";
-  return `${asking.map((player) => player.name).join(", ")} ${asking.length === 1 ? "wants" : "want"} a rematch.`;
-}
 
 /** Keeps the keys that work these controls from the game. Releases still reach it, so that no key sticks. */
 function keepKeys(controls: HTMLElement, escape: () => void): void {
@@ -49,6 +45,7 @@ export function roomScreen(entry: Entry, info: GameInfo | undefined, navigation:
   const roster = new Roster();
   const chat = new Chat(room);
   const result = new ResultBanner();
+  const absences = new Absences(room, info, (text) => arena.toast(text));
   const net = new NetGraph(room, toggleNet);
   const ask = (request: Promise<void>) => void request.catch((error: unknown) => arena.toast(explain(error)));
   const curtain = new Curtain({
@@ -66,6 +63,7 @@ export function roomScreen(entry: Entry, info: GameInfo | undefined, navigation:
   const linkField = field("Invite link", link);
   const inviteButton = iconButton("link", "Invite", () => void invite());
   const rematch = button("Rematch", () => ask(room.rematch()), "primary");
+  const newGame = button("New game", startAnew, "primary");
   const netButton = iconButton("graph", "Net graph", toggleNet);
   const sideButton = iconButton("chat", "Players and chat", () => showSide(!!side.hidden));
   const side = h(
@@ -116,6 +114,18 @@ export function roomScreen(entry: Entry, info: GameInfo | undefined, navigation:
     else location.reload();
   }
 
+  /** For a player who is out, and need not wait for the others to finish. */
+  function startAnew(): void {
+    const rivals = room.players.filter(({ seat }) => seat !== room.seat);
+    const again = queueAgain({ ...ticket, ...(room.options && { options: allowedOptions(room.options) }) });
+    const computer = ticket.computer ?? stored.skill.get() ?? "medium";
+    ask(navigation.enter(rivals.every((rival) => rival.computer) ? { ...again, computer } : again));
+  }
+
+  function allowedOptions(options: object): object {
+    return Object.fromEntries(Object.entries(options).filter(([name]) => name in (info?.options ?? {})));
+  }
+
   /** A quick match can move to another room while it waits. */
   function showCode(): void {
     setText(code, room.code);
@@ -136,9 +146,14 @@ export function roomScreen(entry: Entry, info: GameInfo | undefined, navigation:
     setText(fallback, why);
     setText(transport, TRANSPORTS[room.transport]);
     bar.dataset["state"] = room.status.state;
-    curtain.update(room, unusual);
-    result.update(room, rematchNote(room));
-    rematch.hidden = room.seat === null;
+    curtain.update(room, unusual, playersToStart(info, ticket.options));
+    absences.update();
+    const isOutEarly = phaseOf(room) === "playing" && isOut(room);
+    if (isOutEarly) result.show({ headline: "You are out", detail: "The others play on." });
+    else result.update(room, rematchNote(room));
+    newGame.hidden = !isOutEarly;
+    setText(rematch, rematchLabel(room));
+    rematch.hidden = room.seat === null || isOutEarly;
     rematch.disabled =
       room.status.state !== "connected" ||
       room.players.some((player) => player.seat === room.seat && player.rematch);
@@ -161,8 +176,8 @@ export function roomScreen(entry: Entry, info: GameInfo | undefined, navigation:
     }),
   ];
 
-  result.element.append(rematch);
-  arena.element.append(curtain.element, net.element);
+  result.element.append(rematch, newGame);
+  arena.element.append(absences.element, curtain.element, net.element);
   for (const controls of [bar, side, net.element, result.element]) keepKeys(controls, () => arena.focus());
   // After a click, the space bar belongs to the game again and not to the button. A key's click has no count.
   for (const controls of [bar, net.element, result.element]) {
@@ -172,18 +187,16 @@ export function roomScreen(entry: Entry, info: GameInfo | undefined, navigation:
   showSide(matchMedia(WIDE).matches);
   if (isDebugging()) Object.assign(window, { room });
 
+  const element = h("div", { class: "play" }, bar, h("main", { class: "play-main" }, result.element, arena.element), side);
+  ignoreDoubleTaps(element);
+
   return {
     title: `${title} · ${room.code}`,
-    element: h(
-      "div",
-      { class: "play" },
-      bar,
-      h("main", { class: "play-main" }, result.element, arena.element),
-      side,
-    ),
+    element,
     shown() {
       arena.focus();
       roster.update(room);
+      chat.scrollToEnd();
       update();
       arena.run(mount, {
         match: room,
@@ -197,6 +210,8 @@ export function roomScreen(entry: Entry, info: GameInfo | undefined, navigation:
       for (const stop of subscriptions) stop();
       arena.stop();
       net.stop();
+      absences.stop();
+      chat.forget();
       stay.end();
     },
   };

@@ -47,8 +47,8 @@ export class Stay {
     if (!isLoading) this.#hasSeenMoves = phase === "playing" && (this.#hasSeenMoves || !isUnmoved(room));
 
     if (status.state !== "closed") {
-      const seat = room.seat === null ? {} : { resume: room.resumeToken, phase };
-      this.#keeper.hold({ ...this.#ticket, room: room.code, ...seat });
+      const seat = room.seat === null ? { spectate: true } : { phase };
+      this.#keeper.hold({ ...this.#ticket, room: room.code, resume: room.resumeToken, ...seat });
     } else if (isSeatGone(status.reason)) {
       this.#keeper.forget();
     } else if (status.reason.code === "replaced") {

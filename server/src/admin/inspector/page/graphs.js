@@ -38,6 +38,9 @@ class Graph {
     }
     this.#draw();
     const rows = this.#names.map((name, index) => ({ name, index, value: sample.get(name) ?? 0 }));
+    // The dearest come first. They are ranked over the whole graph, so that they do not jump about.
+    const total = (/** @type {string} */ name) => this.#samples.reduce((sum, earlier) => sum + (earlier.get(name) ?? 0), 0);
+    rows.sort((a, b) => total(b.name) - total(a.name));
     setChildren(this.#legend, rows.filter(({ name }) => sample.has(name)), ({ name, index, value }) =>
       make("li", swatch(COLOURS[index % COLOURS.length]), make("span", name), make("span", value.toFixed(this.#digits))),
     );

@@ -77,12 +77,12 @@ function landings({ flights, legal }: AeroplaneView): Mark[] {
   });
 }
 
-function news({ last_roll, last_flight, die, grounded }: AeroplaneView): string {
+function news({ last_roll, last_flight, last_move, die, grounded }: AeroplaneView): string {
   if (!last_roll) return "The die has not been rolled";
   const rolled = `${capital(last_roll.colour)} rolled ${last_roll.pips}`;
   if (grounded.length > 0) return `${rolled} a third time: ${count(grounded.length, "plane")} sent back`;
   if (last_flight?.hits.length) return `${rolled}, and sent ${count(last_flight.hits.length, "plane")} back`;
-  return die === null && !last_flight ? `${rolled}: no move` : rolled;
+  return die === null && last_move?.startsWith("roll") ? `${rolled}: no move` : rolled;
 }
 
 function dieFace({ last_roll, last_move }: AeroplaneView, moved: boolean): SVGElement {

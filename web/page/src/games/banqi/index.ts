@@ -3,7 +3,7 @@
 import "./banqi.css";
 
 import { h, svg } from "../../dom";
-import { disc, DISCS } from "../board/discs";
+import { disc, DISCS, faceOf } from "../board/discs";
 import { gridLabels, gridPieces, gridPoints, type GridView, pointsIn } from "../board/grid";
 import { INK, lines, wood } from "../board/paint";
 import { boardView } from "../board/table";
@@ -62,5 +62,6 @@ export const mount = boardView<BanqiView>({
   panel: ({ face_down, captured }) => [
     h("div", { class: "banqi-trays" }, tray("Face down", face_down), tray("Taken", captured)),
   ],
+  notation: ({ moves }) => moves.map((move) => move.replace(/=(\w)$/, (_, letter: string) => `=${faceOf(letter)}`)),
   hasCharacters: true,
 });

@@ -1,11 +1,19 @@
 // What a player can do beside moving a piece: undo, draw, resign, and the answer to an offer.
 
 import type { Seat } from "tickwire";
-import { button, fill, h } from "../../dom";
+import { button, fill, h, setText } from "../../dom";
 import type { TurnView } from "./types";
+
+/** An undo takes back its asker's last move, and all that followed it. */
+function undoneMoves({ move_seats = [] }: TurnView, by: Seat): string {
+  const moves = move_seats.length - move_seats.lastIndexOf(by);
+  return moves === 1 ? "the last move" : `the last ${moves} moves`;
+}
 
 export class Actions {
   readonly #question = h("div", { class: "board-question", role: "status" });
+  readonly #undo = button("Undo", () => this.#send("undo"));
+  readonly #draw = button("Offer draw", () => this.#send("draw"));
   readonly #buttons: Map<string, HTMLButtonElement>;
   readonly element: HTMLElement;
   readonly #send: (command: string) => void;
@@ -15,8 +23,8 @@ export class Actions {
   constructor(send: (command: string) => void) {
     this.#send = send;
     this.#buttons = new Map([
-      ["undo", button("Undo", () => send("undo"))],
-      ["draw", button("Offer draw", () => send("draw"))],
+      ["undo", this.#undo],
+      ["draw", this.#draw],
       ["resign", button("Resign", () => this.#askToResign(true))],
     ]);
     this.element = h(
@@ -27,9 +35,11 @@ export class Actions {
     );
   }
 
-  show(view: TurnView, name: (seat: Seat) => string): void {
-    this.#refresh = () => this.show(view, name);
-    const { actions, offer } = view;
+  show(view: TurnView, name: (seat: Seat) => string, mayClaimDraw: boolean): void {
+    this.#refresh = () => this.show(view, name, mayClaimDraw);
+    const { actions, offer, seat } = view;
+    setText(this.#draw, mayClaimDraw ? "Claim draw" : "Offer draw");
+    this.#undo.title = seat !== null && actions.includes("undo") ? `Takes back ${undoneMoves(view, seat)}` : "";
     for (const [action, element] of this.#buttons) element.disabled = !actions.includes(action);
     const ask = (text: string, ...answers: HTMLElement[]) =>
       fill(this.#question, h("p", {}, text), answers.length > 0 && h("div", { class: "pair" }, ...answers));
@@ -46,14 +56,15 @@ export class Actions {
     } else if (!offer) {
       fill(this.#question);
     } else if (offer.by === view.seat) {
-      ask(`You ${offer.kind === "draw" ? "offered a draw" : "asked to undo"}. Waiting for the answer…`);
+      const wish = offer.kind === "draw" ? "offered a draw" : `asked to undo ${undoneMoves(view, offer.by)}`;
+      ask(`You ${wish}. Waiting for the answer…`);
     } else {
       const answers = [
         button("Accept", () => this.#send("accept"), "primary"),
         button("Decline", () => this.#send("decline")),
       ];
       ask(
-        `${name(offer.by)} ${offer.kind === "draw" ? "offers a draw" : "asks to undo a move"}.`,
+        `${name(offer.by)} ${offer.kind === "draw" ? "offers a draw" : `asks to undo ${undoneMoves(view, offer.by)}`}.`,
         ...(actions.includes("accept") ? answers : []),
       );
     }

@@ -23,6 +23,15 @@ export const DISCS: Readonly<Record<string, string>> = Object.fromEntries(
   ]),
 );
 
+/** What the piece with this FEN letter bears. A Latin letter is in upper case for red. */
+export function faceOf(letter: string): string {
+  const face = KINDS.find(([own]) => own === letter.toLowerCase());
+  const isRed = letter !== letter.toLowerCase();
+  if (!face) return letter;
+  if (usesCharacters()) return face[isRed ? 2 : 3];
+  return isRed ? face[4] : face[4].toLowerCase();
+}
+
 /** A piece of `DISCS`. Any other is drawn face down. */
 export function disc(piece: string): SVGElement {
   const [colour, kind] = piece.split(" ");

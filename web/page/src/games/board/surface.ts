@@ -54,6 +54,7 @@ export class Surface<V extends TurnView> {
   readonly #line = svg("polyline", { class: "board-line", pathLength: 1 });
   readonly #trail = svg("polyline", { class: "board-trail" });
   readonly #preview = svg("g", { class: "board-preview" });
+  #view: V | null = null;
   #side: string | null = null;
   #legal: { move: string; path: readonly string[] }[] = [];
   #picked: string[] = [];
@@ -107,6 +108,7 @@ export class Surface<V extends TurnView> {
     const line = game.line?.(view) ?? [];
     const marks = new Map(game.marks?.(view).map((mark) => [mark.point, mark]));
     const moved = this.#ply >= 0 && view.ply === this.#ply + 1;
+    this.#view = view;
     this.#tapsOnce = game.tapsOnce?.(view) ?? false;
     this.#side = view.seat === null ? null : (view.sides[view.seat] ?? null);
     for (const spot of this.#spots.values()) {
@@ -178,10 +180,16 @@ export class Surface<V extends TurnView> {
   #click(spot: Spot): void {
     this.#moveCursor(spot);
     const crowded = !this.#tapsOnce && (this.element.getScreenCTM()?.a ?? FINGER) < FINGER;
-    const finishes = this.#following([...this.#picked, spot.name]).some(
+    this.#choose(spot, this.#byTouch && crowded);
+  }
+
+  /** A move is only aimed at first if the pointer `mayMiss`, or if the player may mean to go further. */
+  #choose(spot: Spot, mayMiss: boolean): void {
+    const finished = this.#following([...this.#picked, spot.name]).find(
       ({ path }) => path.length === this.#picked.length + 1,
     );
-    if (this.#byTouch && crowded && finishes && this.#aimed !== spot) this.#aim(spot);
+    const mayGoOn = finished && this.#view && this.#game.mayGoOn?.(finished.move, this.#view);
+    if (finished && (mayMiss || mayGoOn) && this.#aimed !== spot) this.#aim(spot);
     else this.#pick(spot);
   }
 
@@ -190,11 +198,15 @@ export class Surface<V extends TurnView> {
     const picked = again ? this.#picked : this.#extended(spot);
     const moves = picked ? this.#following(picked) : [];
     const whole = moves.find(({ path }) => path.length === picked?.length);
+    const hadPicked = this.#picked.length > 0;
     this.#reset();
-    // A move that could also go on, such as a chain of hops, is ended by picking its last point again.
-    if (whole && (again || moves.every(({ path }) => path.length === whole.path.length))) {
-      this.#listener.move(whole.move);
-    } else if (picked && !again) {
+    if (!picked) {
+      const attempt = this.#view && this.#game.attempt?.(spot.name, this.#view);
+      if (attempt) this.#listener.move(attempt);
+    } else if (whole) {
+      // A tap that lets go of a piece must not be a move of its own, such as a flip.
+      if (!hadPicked || picked.length > 1) this.#listener.move(whole.move);
+    } else if (!again) {
       this.#picked = picked;
       this.#mark();
     }
@@ -212,7 +224,7 @@ export class Surface<V extends TurnView> {
       this.#moveCursor(next);
       next?.element.focus();
       this.#showPreview(next ?? from);
-    } else if (event.key === "Enter" || event.key === " ") this.#pick(from);
+    } else if (event.key === "Enter" || event.key === " ") this.#choose(from, false);
     else if (event.key === "Escape") this.#reset();
     else return;
     event.preventDefault();
@@ -227,6 +239,8 @@ export class Surface<V extends TurnView> {
   }
 
   #aim(spot: Spot | null): void {
+    this.#aimed?.element.removeAttribute("data-taps-twice");
+    spot?.element.setAttribute("data-taps-twice", "");
     this.#aimed = spot;
     this.#showPreview(null);
     this.#listener.aim(spot?.name ?? null);

@@ -11,7 +11,7 @@ import { RECORDED } from "../../records/module";
 import { capital, explain } from "../../words";
 import type { Mount } from "../stage";
 import { Actions } from "./actions";
-import { MoveList } from "./moves";
+import { listMoves, MoveList } from "./moves";
 import { hasChineseFont, toggleScript } from "./script";
 import { Seats } from "./seats";
 import { Surface } from "./surface";
@@ -27,6 +27,12 @@ function knock(audio: AudioContext): void {
   tone.connect(gain).connect(audio.destination);
   tone.start();
   tone.stop(now + 0.1);
+}
+
+/** An offer also lapses when the game ends or a player leaves. */
+function wasDeclined(before: TurnView, now: TurnView): boolean {
+  const hasLapsed = !!now.result || now.waiting_for > 0 || now.out.length !== before.out.length;
+  return !!before.offer && before.offer.by === now.seat && !now.offer && !hasLapsed;
 }
 
 export function boardView<V extends TurnView>(game: BoardGame<V>): Mount<TurnTypes<V>> {
@@ -127,17 +133,19 @@ export function boardView<V extends TurnView>(game: BoardGame<V>): Mount<TurnTyp
       showBoard(view);
       seats.show(view, match);
       seats.countDown(match.tick);
-      actions.show(view, (seat) => seats.name(seat));
+      actions.show(view, (seat) => seats.name(seat), game.mayClaimDraw?.(view) ?? false);
       setText(turn, turnText(view));
       status.classList.toggle("mine", view.legal.length > 0);
       showButtons(view);
       fill(panel, ...(game.panel?.(view, shown?.ply === view.ply - 1) ?? []));
       const listed = review?.end ?? view;
-      moves.show(game.notation?.(listed) ?? listed.moves, view.ply);
+      moves.show(listMoves(listed, game.notation?.(listed) ?? listed.moves), view.ply);
       if (view.ply !== shown?.ply) {
         const audio = shown && stage.audio();
         if (audio) knock(audio);
-      } else if (shown.offer && shown.offer.by === match.seat && !view.offer && !view.result) {
+        const undone = controls && shown ? shown.ply - view.ply : 0;
+        if (undone > 1) stage.toast(`${undone} moves were taken back.`);
+      } else if (wasDeclined(shown, view)) {
         stage.toast("Your offer was declined.");
       }
       shown = view;

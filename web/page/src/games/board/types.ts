@@ -15,6 +15,8 @@ export interface TurnView {
   readonly sides: readonly (string | null)[];
   readonly out: readonly Seat[];
   readonly moves: readonly string[];
+  /** The seat that made each move. Missing in the match files of the first release. */
+  readonly move_seats?: readonly (Seat | null)[];
   readonly last_move: string | null;
   readonly offer: {
     readonly kind: "undo" | "draw";
@@ -81,6 +83,12 @@ export interface BoardGame<V extends TurnView> {
   label?(move: string, view: V): string | null;
   /** Whether a finger plays at once, even where the points are small enough to ask for a second tap. */
   tapsOnce?(view: V): boolean;
+  /** Whether a player who picks this move's last point may mean to go further. It then waits to be confirmed. */
+  mayGoOn?(move: string, view: V): boolean;
+  /** The move that a pick of this point stands for, where no legal one does. The server then says what is wrong. */
+  attempt?(point: string, view: V): string | null;
+  /** Whether the rules let the viewer end the game as a draw, without asking. */
+  mayClaimDraw?(view: V): boolean;
   /** The points that the last move went through. By default they are its path. */
   trail?(view: V): readonly string[];
   marks?(view: V): readonly Mark[];
@@ -90,8 +98,8 @@ export interface BoardGame<V extends TurnView> {
   note?(view: V, side: string): string | null;
   /** What stands beside the board, such as a die or the score. `moved` is set just after a move. */
   panel?(view: V, moved: boolean): readonly Child[];
-  /** The moves as players write them, if that is not as the engine does. */
-  notation?(view: V): readonly string[];
+  /** The moves as players write them, if that is not as the engine does. Null leaves one out of the list. */
+  notation?(view: V): readonly (string | null)[];
   /** The points of a winning line. */
   line?(view: V): readonly string[];
 }

@@ -81,6 +81,27 @@ function marble(colour: string): SVGElement {
   );
 }
 
+/** Whether a chain of hops can go on from where this move ends, to a hole that no shorter chain reaches. */
+function mayGoOn(move: string, { board, legal }: CheckersView): boolean {
+  const [from, to] = pointsIn(move).map((name) => CELLS.find((cell) => cell.name === name));
+  if (!from || !to) return false;
+  const ends = new Set(legal.map(pointsIn).flatMap(([start, end]) => (start === from.name ? [end] : [])));
+  const isHop = (a: Point, b: Point) => {
+    const [across, down] = [Math.abs(a.x - b.x), Math.abs(a.y - b.y)];
+    const isTwoApart = (across === 4 && down === 0) || (across === 2 && down === 2);
+    return isTwoApart && (board[(a.y + b.y) / 2]?.charAt((a.x + b.x) / 2) ?? "") in LETTERS;
+  };
+  let unreached = CELLS.filter(({ name }) => ends.has(name));
+  for (let ring = [from]; ring.length > 0; ) {
+    if (ring.includes(to)) return unreached.some((hole) => isHop(to, hole));
+    const last = ring;
+    const next = unreached.filter((hole) => last.some((start) => isHop(start, hole)));
+    unreached = unreached.filter((hole) => !next.includes(hole));
+    ring = next;
+  }
+  return false;
+}
+
 export const mount = boardView<CheckersView>({
   layout({ board }, near) {
     const sixths = -COLOURS.indexOf(near ?? "red");
@@ -95,6 +116,7 @@ export const mount = boardView<CheckersView>({
   draw: marble,
   emblem: (side) => side,
   path: pointsIn,
+  mayGoOn,
   trail: (view) => view.path,
   hint: ({ round, moves_each }) =>
     moves_each - round <= LIMIT_WARNING ? `round ${round + 1} of ${moves_each}` : null,

@@ -22,6 +22,8 @@ const BINDINGS = {
 const SWEEP_MS = 1300;
 /** The new fruit takes at least this long to appear, so that the last one is seen to leave. */
 const MIN_RELOAD_MS = 280;
+/** Against others, the server drops a fruit in the middle after 5 s. This comes first, and drops it where it is aimed. */
+const HOLD_MS = 4600;
 
 export class Dropper {
   readonly #stage: Stage<FruitMerge>;
@@ -32,6 +34,7 @@ export class Dropper {
   #inPlay = false;
   #droppedAt = -Infinity;
   #movedAt = 0;
+  #heldSince = performance.now();
 
   constructor(stage: Stage<FruitMerge>, options: Options, target: HTMLElement, signal: AbortSignal) {
     this.#stage = stage;
@@ -64,14 +67,20 @@ export class Dropper {
     this.#movedAt = now;
     this.#inPlay = !board.lost && !this.#stage.match.result;
     if (!this.#inPlay) return null;
+    if (this.#stage.match.players.length > 1 && now - this.#heldSince > HOLD_MS) this.#drop();
     const readiness = clamp((now - this.#droppedAt) / Math.max(1000 * drop_seconds, MIN_RELOAD_MS), 0, 1);
     return { x: clamp(this.#aim, margin, 1 - margin) * board.width, radius, readiness };
+  }
+
+  /** The server has dropped a fruit of this player's, perhaps by itself. */
+  noteDrop(): void {
+    this.#heldSince = performance.now();
   }
 
   #drop(): void {
     const now = performance.now();
     if (!this.#inPlay || now - this.#droppedAt < 1000 * this.#options.drop_seconds) return;
-    this.#droppedAt = now;
+    this.#droppedAt = this.#heldSince = now;
     this.#stage.controls?.command({ drop: this.#aim }).catch((error: unknown) => {
       // A drop that crosses with the end of the match needs no explaining.
       if (this.#inPlay && !this.#stage.match.result) this.#stage.toast(explain(error));

@@ -18,13 +18,14 @@ function fruitsOf(entities: readonly Entity[], seat: Seat): Fruit[] {
   return entities.filter((entity): entity is Fruit => entity.kind === "fruit" && entity.seat === seat);
 }
 
-function hint(): HTMLElement {
+function hint(seats: number): HTMLElement {
   return h(
     "p",
     { class: "fruit-hint" },
     h("span", { class: "fruit-for-mouse" }, "Click to drop, or aim with ← → and press Space. "),
     h("span", { class: "fruit-for-touch" }, "Drag to aim, lift to drop. "),
     "Pairs merge. Stay under the line.",
+    seats > 1 && " A fruit held for 5 s drops by itself.",
   );
 }
 
@@ -44,7 +45,7 @@ export const mount: Mount<FruitMerge> = (stage) => {
   const table = h("div", { class: "fruit-table" });
   if (own) table.append(own.element);
   if (others.length > 0) table.append(h("div", { class: "fruit-others" }, ...others));
-  const element = h("div", { class: "fruit" }, table, h("footer", {}, ladder(), dropper ? hint() : ""));
+  const element = h("div", { class: "fruit" }, table, h("footer", {}, ladder(), dropper ? hint(options.seats) : ""));
   stage.root.append(element);
 
   const arrange = (area: Size) => {
@@ -63,7 +64,10 @@ export const mount: Mount<FruitMerge> = (stage) => {
     if (!isNew) return;
     if ("merge" in event) stations[event.merge.seat]?.announce(event.merge);
     else if ("lost" in event) play(stage.audio(), LOST, event.lost.seat === match.seat ? 1 : 0.3);
-    else if (event.drop.seat === match.seat) play(stage.audio(), DROP);
+    else if (event.drop.seat === match.seat) {
+      play(stage.audio(), DROP);
+      dropper?.noteDrop();
+    }
   });
 
   return {

@@ -61,11 +61,20 @@ function marks(view: GoView): Mark[] {
     : [...counted, { point: view.ko, meaning: "ko", shape: square("none", 0.5) }];
 }
 
-function hint({ phase, passes, agreed, legal, resumes_left }: GoView): string | null {
+const isMark = (move: string) => move.includes(":");
+
+/** Whether the other side has just agreed to other dead stones than it was shown. */
+function wereMarksChanged({ moves }: GoView): boolean {
+  return moves.at(-1) === "agree" && isMark(moves.at(-2) ?? "");
+}
+
+function hint(view: GoView): string | null {
+  const { phase, passes, agreed, legal, resumes_left } = view;
   if (phase === "marking") {
     if (legal.length === 0) return "marking dead stones";
+    if (wereMarksChanged(view)) return "your rival changed the dead stones; check them before you agree";
     if (agreed) return "agree to end the game";
-    return legal.some((move) => move.includes(":")) ? "mark the dead stones" : "agree or play on";
+    return legal.some(isMark) ? "mark the dead stones" : "agree or play on";
   }
   if (passes === 0) return null;
   return resumes_left > 0 ? "a second pass starts the count" : "a second pass ends it, with all stones alive";
@@ -92,6 +101,8 @@ export const mount = boardView<GoView>({
   trail: ({ phase, last_move }) => (phase === "play" ? pointsIn(last_move ?? "") : []),
   // A mark is taken back by another tap.
   tapsOnce: ({ phase }) => phase === "marking",
+  attempt: (point, { phase, legal }) => (phase === "play" && legal.length > 0 ? point : null),
+  notation: ({ moves }) => moves.map((move) => (isMark(move) || LABELS.has(move) ? null : move)),
   marks,
   hint,
   note: ({ captures, komi }, side) =>

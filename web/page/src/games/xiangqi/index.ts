@@ -9,6 +9,7 @@ import { boardView } from "../board/table";
 
 interface XiangqiView extends GridView {
   readonly check: string | null;
+  readonly may_claim_draw?: boolean;
   readonly wxf: readonly string[];
   readonly chinese: readonly string[];
 }
@@ -67,7 +68,8 @@ export const mount = boardView<XiangqiView>({
     const ring = svg("circle", { r: 0.5, fill: "#ff2a1a38", stroke: "#e0180b", "stroke-width": 0.07 });
     return check === null ? [] : [{ point: check, meaning: "in check", shape: ring }];
   },
-  hint: ({ check }) => (check === null ? null : "check"),
+  hint: ({ check, may_claim_draw }) => (check !== null ? "check" : may_claim_draw ? "a draw can be claimed" : null),
+  mayClaimDraw: ({ may_claim_draw }) => may_claim_draw ?? false,
   notation: (view) => (usesCharacters() ? view.chinese : view.wxf),
   hasCharacters: true,
   turnsRound: true,
