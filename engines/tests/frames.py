@@ -6,14 +6,17 @@ import tempfile
 from pathlib import Path
 
 import builds
-from programs import BUILT, SDK, Server, run
+from programs import BUILT, CROWDED_FLOOR, SDK, Server, run
 
 ROUNDS = 5
 FRAMES = "240"
 
 
 def main():
-    with tempfile.TemporaryDirectory() as folder, Server(Path(folder) / "data") as server:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Server(Path(folder) / "data", config=CROWDED_FLOOR) as server,
+    ):
         sdk = shutil.copytree(SDK, Path(folder) / "tickwire")
         probe = builds.probe(sdk, Path(folder) / "probe")
         clients = {
@@ -25,9 +28,6 @@ def main():
         for turn in range(ROUNDS):
             for index, (name, client) in enumerate(clients.items()):
                 room = f"floor-{turn}-{index}"
-                with server.client("cubes", room, "host", "--spectate", "--option=cubes=999") as host:
-                    host.next("joined")
-                    # Its lines would take a core from the client that is timed. The room outlives it.
                 report = run(*client, server.address, room, FRAMES)
                 print(name, report, end="", flush=True)
                 times[name].append(float(report.split()[1]))

@@ -15,6 +15,8 @@ CHECKOUT = Path(__file__).parents[2]
 BUILT = Path(os.environ["ENGINES_BUILT"])
 SDK = Path(os.environ["ENGINES_SDK"])
 ENV = {name: value for name, value in os.environ.items() if not name.startswith("TICKWIRE_")}
+# With its player, a room of cubes then has 1,000 entities.
+CROWDED_FLOOR = "[games.cubes]\noptions = { cubes = 999 }"
 
 
 def run(*command, env=None, **options):
@@ -78,14 +80,17 @@ class Client(Program):
 
 
 class Server:
-    def __init__(self, data, binary="tickwire"):
+    def __init__(self, data, binary="tickwire", config=""):
         self.binary = BUILT / binary
         self.data = data
+        self.config = data.with_suffix(".toml")
+        self.config.write_text(config)
         self.address = "127.0.0.1:0"
         self.start()
 
     def start(self):
         places = ["--listen", self.address, "--admin", "127.0.0.1:0", "--data", self.data]
+        places += ["--config", self.config]
         self.program = Program(self.binary, "serve", "--exit-with-stdin", "--log-level", "warn", *places)
         self.address = self.program.after("listening")
 

@@ -6,7 +6,7 @@ import tarfile
 import pytest
 
 import builds
-from programs import Program, run
+from programs import CROWDED_FLOOR, Program, Server, run
 
 RUNTIMES = ["dotnet", "mono"]
 
@@ -22,9 +22,8 @@ def test_the_ways_into_a_room(probe, sdk, server, runtime):
 
 
 @pytest.mark.parametrize("runtime", RUNTIMES)
-def test_frames_of_1000_entities_allocate_nothing(probe, sdk, server, runtime):
-    with server.client("cubes", "floor", "host", "--spectate", "--option=cubes=999") as host:
-        host.next("joined")
+def test_frames_of_1000_entities_allocate_nothing(probe, sdk, tmp_path, runtime):
+    with Server(tmp_path / "data", config=CROWDED_FLOOR) as server:
         report = run(*probe.on(runtime, sdk / "lib"), "frames", server.address, "floor", "120")
     assert report.split()[2:] == ["entities", "1000", "allocated", "0"]
 

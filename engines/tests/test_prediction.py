@@ -9,7 +9,7 @@ from statistics import quantiles
 from programs import BUILT, PATIENCE, Server, run
 
 SECONDS = 12
-MATCH = [f"--option={option}" for option in ("seats=1", "crates=0", f"seconds={SECONDS}")]
+MATCH = f"[games.brawler]\noptions = {{ seats = 1, crates = 0, seconds = {SECONDS} }}"
 BAD_LINK = ["--rtt-ms=150", "--loss=0.02"]
 # The clocks settle, and the hero drops to the ground.
 WARM_UP_TICKS = 120
@@ -59,11 +59,7 @@ def truth(server):
 
 def errors_cm(folder, play):
     """The hundredths of how far the hero was drawn from where the server had it at that moment."""
-    with (
-        Server(folder, "brawler") as server,
-        server.client("brawler", "den", "host", "--spectate", *MATCH) as host,
-    ):
-        host.next("joined")
+    with Server(folder, "brawler", MATCH) as server:
         drawn = play(server)
         places = truth(server)
     errors = []

@@ -20,6 +20,7 @@ macro_rules! view {
             sides: Vec<Option<String>>,
             out: Vec<Seat>,
             moves: Vec<String>,
+            move_seats: Vec<Option<Seat>>,
             last_move: Option<String>,
             offer: Option<Offer>,
             clocks: Option<Clocks>,
@@ -58,6 +59,7 @@ view!(Xiangqi {
     board: Vec<String>,
     fen: String,
     check: Option<String>,
+    may_claim_draw: bool,
     wxf: Vec<String>,
     chinese: Vec<String>,
 });

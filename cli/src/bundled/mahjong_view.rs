@@ -149,6 +149,16 @@ struct Win {
     fu: Option<u32>,
     limit: Option<String>,
     points: i32,
+    items: Vec<Item>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Item {
+    name: String,
+    count: u32,
+    each: i32,
+    payers: u8,
+    points: i32,
 }
 
 #[derive(Serialize, Deserialize)]

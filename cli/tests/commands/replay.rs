@@ -154,7 +154,7 @@ fn a_changed_result_or_frame_fails_and_other_rules_still_export() {
         .assert_one_line(1, &format!("tick {} replays with checksum", last_frame.unwrap().tick));
     header.rules_version = 99;
     replay_bytes("verify", &rewritten(&header, &all))
-        .assert_one_line(1, "version 99 of the rules of fruit and this build has version 1");
+        .assert_one_line(1, "version 99 of the rules of fruit and this build has version 2");
     assert!(replay_bytes("export", &rewritten(&header, &all)).last_json()["entities"].is_array());
 }
 

@@ -10,10 +10,10 @@ namespace Tickwire
     /// have throws, and so does reading one that is hidden.</summary>
     public readonly ref struct Fields
     {
-        private readonly ReadOnlySpan<NativeValue> values;
+        private readonly Span<NativeValue> values;
         private readonly Scene scene;
 
-        internal Fields(ReadOnlySpan<NativeValue> values, Scene scene)
+        internal Fields(Span<NativeValue> values, Scene scene)
         {
             this.values = values;
             this.scene = scene;
@@ -69,7 +69,7 @@ namespace Tickwire
         private static void ThrowMismatch(int index, ValueKind found, ValueKind wanted) =>
             throw new TickwireException(Status.NotFound, $"field {index} is {found}, not {wanted}");
 
-        private ReadOnlyMemory<T> Part<T>(T[] all, int index, ValueKind kind)
+        private Memory<T> Part<T>(T[] all, int index, ValueKind kind)
         {
             ref readonly NativeValue value = ref Get(index, kind);
             return all.AsMemory((int)value.Integer, value.Length);

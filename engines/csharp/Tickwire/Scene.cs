@@ -29,10 +29,11 @@ namespace Tickwire
         public double Tick { get; private set; }
         /// <summary>The same for the predicted ones.</summary>
         public double OwnTick { get; private set; }
+        // The spans are not read-only, since Mono cannot index one of those in a library for .NET Standard.
         /// <summary>Every entity, by id.</summary>
-        public ReadOnlySpan<Entity> Entities => entities.AsSpan(0, entityCount);
+        public Span<Entity> Entities => entities.AsSpan(0, entityCount);
         /// <summary>The ids of the scene before that are gone. Handle them first: one may have passed to a new entity.</summary>
-        public ReadOnlySpan<uint> Despawned => despawned.AsSpan(0, despawnedCount);
+        public Span<uint> Despawned => despawned.AsSpan(0, despawnedCount);
 
         /// <summary>The kind of one of this scene's entities.</summary>
         public Kind KindOf(in Entity entity) => kinds[entity.KindIndex];
@@ -49,7 +50,7 @@ namespace Tickwire
             entity.KindIndex == Find(default(T).Kind) ? default(T).Read(entity, FieldsOf(entity)) : default(T?);
 
         internal Fields FieldsOf(in Entity entity, int count) =>
-            new Fields(new ReadOnlySpan<NativeValue>(values, entity.FirstValue, count), this);
+            new Fields(new Span<NativeValue>(values, entity.FirstValue, count), this);
 
         /// <param name="drawn">What native code has just drawn.</param>
         /// <param name="match">The match that it is of, if that is not the last scene's.</param>
@@ -107,7 +108,7 @@ namespace Tickwire
     public ref struct EntitiesOf<T> where T : struct, IEntityView<T>
     {
         private readonly Scene scene;
-        private readonly ReadOnlySpan<Entity> entities;
+        private readonly Span<Entity> entities;
         private readonly int kind;
         private readonly int fieldCount;
         private int index;

@@ -11,10 +11,10 @@ namespace Tickwire
         /// <summary>A cache that has grown to this starts afresh.</summary>
         private const int Capacity = 1 << 14;
 
-        private readonly Dictionary<ReadOnlyMemory<byte>, string> known =
-            new Dictionary<ReadOnlyMemory<byte>, string>(new ByContent());
+        private readonly Dictionary<Memory<byte>, string> known =
+            new Dictionary<Memory<byte>, string>(new ByContent());
 
-        public string Decode(ReadOnlyMemory<byte> bytes)
+        public string Decode(Memory<byte> bytes)
         {
             if (known.TryGetValue(bytes, out string? text))
             {
@@ -29,11 +29,11 @@ namespace Tickwire
             return text;
         }
 
-        private sealed class ByContent : IEqualityComparer<ReadOnlyMemory<byte>>
+        private sealed class ByContent : IEqualityComparer<Memory<byte>>
         {
-            public bool Equals(ReadOnlyMemory<byte> x, ReadOnlyMemory<byte> y) => x.Span.SequenceEqual(y.Span);
+            public bool Equals(Memory<byte> x, Memory<byte> y) => x.Span.SequenceEqual(y.Span);
 
-            public int GetHashCode(ReadOnlyMemory<byte> bytes)
+            public int GetHashCode(Memory<byte> bytes)
             {
                 var hash = default(HashCode);
                 foreach (byte part in bytes.Span)

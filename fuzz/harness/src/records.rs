@@ -52,7 +52,7 @@ fn seeds(format: Format, notations: &[Notation], samples: &[&str]) -> Vec<Vec<u8
             let (bytes, _, is_lossy) = encoding.encode(&text);
             (!is_lossy && (encoding != SHIFT_JIS || format == Format::Sgf)).then(|| bytes.into_owned())
         });
-        let wide = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        let wide = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
         Vec::from_iter(legacy.chain([wide, text.clone().into_bytes()]))
     };
     texts.into_iter().flat_map(encode).collect()

@@ -95,8 +95,13 @@ fn hard_beats_random_play() {
 }
 
 #[test]
+#[ignore = "takes a thousand matches to tell skill from luck"]
+fn hard_beats_easy_in_riichi() {
+    assert!(share_won::<Riichi>(games(1000), Some(Skill::EASY)) > 0.3);
+}
+
+#[test]
 #[ignore = "takes hundreds of matches to tell skill from luck"]
-fn hard_beats_easy() {
-    assert!(share_won::<Riichi>(games(200), Some(Skill::EASY)) > 0.3);
-    assert!(share_won::<Taiwanese>(games(200), Some(Skill::EASY)) > 0.3);
+fn hard_beats_easy_in_taiwanese() {
+    assert!(share_won::<Taiwanese>(games(300), Some(Skill::EASY)) > 0.3);
 }
