@@ -4,6 +4,7 @@ import json
 import math
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor, wait
 from statistics import quantiles
 
 from programs import BUILT, PATIENCE, Server, run
@@ -92,10 +93,11 @@ def test_the_brawler_is_predicted_as_well_as_from_rust(tmp_path, probe, sdk, rul
 def test_fruit_has_the_servers_checksums(server, probe, rules):
     with server.client("fruit", "jar", "ada", "--sync=inputs") as ada:
         ada.next("joined")
-        for _ in range(3):
-            ada.send(command={"drop": 0.3})
-        _, sync, checksums, desyncs, rollbacks = run(
-            *probe.on("mono", rules), "fruit", server.address, "jar"
-        ).split()
+        with ThreadPoolExecutor() as pool:
+            played = pool.submit(run, *probe.on("mono", rules), "fruit", server.address, "jar")
+            # The probe cannot foresee these, and so rolls back.
+            while not wait([played], timeout=0.5).done:
+                ada.send(command={"drop": 0.3})
+        _, sync, checksums, desyncs, rollbacks = played.result().split()
     assert (sync, desyncs) == ("Inputs", "0")
     assert int(checksums) >= 12 and int(rollbacks) > 0

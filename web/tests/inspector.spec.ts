@@ -24,8 +24,17 @@ test("it plays the brawler from the keyboard, with bots, on a slow link", async 
   await page.getByLabel("Loss").fill("2");
   await page.keyboard.press("Enter");
   await expect(page.locator("#standing")).toHaveText(/^6 in seats.*round trip (1[5-9]|2\d)\d ms/);
-  await page.locator("#entity").selectOption("");
-  await expect.poll(() => colours(page)).toEqual(expect.arrayContaining(["level", "asleep", "predicted", "ghost"]));
+  await expect.poll(() => colours(page)).toEqual(expect.arrayContaining(["level", "asleep"]));
+  // From afar a hero is too small to show its colour.
+  await page.getByLabel("Follow it").check();
+  await page.locator("#stage").hover();
+  for (let notch = 0; notch < 10; notch++) await page.mouse.wheel(0, -100);
+  await expect(async () => {
+    await chooseOwn(page, "hero");
+    await expect.poll(() => colours(page), { timeout: 2000 }).toContain("chosen");
+    await page.locator("#entity").selectOption("");
+    await expect.poll(() => colours(page), { timeout: 2000 }).toEqual(expect.arrayContaining(["predicted", "ghost"]));
+  }).toPass({ timeout: 30_000 });
   for (const [graph, part] of [
     ["bytes", "hero"],
     ["bytes", "predicted sets"],

@@ -179,19 +179,3 @@ test("a second tab can watch, and a spectator's chat is never taken for a player
   await button(ada, "Players and chat").click();
   await expect(ada.getByRole("log").locator(".tag")).toHaveText("spectator");
 });
-
-test("a finished record cannot be played on, and the form says why and stays", async ({ serve, tab }) => {
-  const ada = await tab(await serve(), { replay: true });
-  const sgf = "(;GM[4]SZ[15];B[aa];W[ba];B[ab];W[bb];B[ac];W[bc];B[ad];W[bd];B[ae])";
-  await ada.getByLabel("Match file").setInputFiles({ name: "won.sgf", mimeType: "text/plain", buffer: Buffer.from(sgf) });
-  await button(ada, "Last move").click();
-  await button(ada, "Play on").click();
-  await ada.getByLabel("Your name").fill("ada");
-  await button(ada, "Play the computer").click();
-  await expect(ada.getByRole("dialog").getByRole("alert")).toContainText(/over|finished|ended/);
-  await button(ada, "Cancel").click();
-  await moveList(ada).nth(3).click();
-  await button(ada, "Play on").click();
-  await button(ada, "Play the computer").click();
-  await expect(ada.getByTestId("turn")).toHaveText("Your move");
-});

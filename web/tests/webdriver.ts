@@ -12,6 +12,16 @@ export type BrowserName = "Firefox" | "WebKit";
 /** The key under which WebDriver names an element. */
 const ELEMENT = "element-6066-11e4-a52e-4f735466cecf";
 const PATIENCE = { timeout: 45_000 };
+const JSON_TYPE = { "content-type": "application/json" };
+
+/** A script that gives the middle of the element at an XPath, and throws while there is none or it is covered. */
+const MIDDLE = `
+  const element = document.evaluate(arguments[0], document, null, XPathResult.FIRST_ORDERED_NODE_TYPE).singleNodeValue;
+  element.scrollIntoView({ block: "nearest" });
+  const { left, top, width, height } = element.getBoundingClientRect();
+  const [x, y] = [Math.round(left + width / 2), Math.round(top + height / 2)];
+  if (!element.contains(document.elementFromPoint(x, y))) throw new Error("it is covered");
+  return { x, y };`;
 
 /** It looks no name up, so it cannot call home. The tests give it addresses. */
 const FIREFOX_PREFS = { "network.proxy.type": 0, "network.trr.mode": 5, "network.dns.disabled": true };
@@ -70,9 +80,13 @@ export class Browser {
     return this.poll(`document.querySelector('[data-testid="${testId}"]')?.textContent ?? ""`);
   }
 
-  /** Waits for the element, and clicks it as a user does. */
+  /** Waits for the element, and clicks it with the mouse. WebKit's own command to click refuses SVG. */
   async click(xpath: string): Promise<void> {
-    await expect(async () => this.call("POST", `${await this.find(xpath)}/click`, {})).toPass(PATIENCE);
+    await expect(async () => {
+      const middle = await this.call<object>("POST", "/execute/sync", { script: MIDDLE, args: [xpath] });
+      const actions = [{ type: "pointerMove", ...middle }, { type: "pointerDown", button: 0 }, { type: "pointerUp", button: 0 }];
+      await this.call("POST", "/actions", { actions: [{ type: "pointer", id: "mouse", actions }] });
+    }).toPass(PATIENCE);
   }
 
   async type(xpath: string, text: string): Promise<void> {
@@ -99,7 +113,7 @@ export class Browser {
   }
 
   private async call<T>(method: string, path: string, body?: object): Promise<T> {
-    const response = await fetch(this.url + path, { method, ...(body && { body: JSON.stringify(body) }) });
+    const response = await fetch(this.url + path, { method, ...(body && { headers: JSON_TYPE, body: JSON.stringify(body) }) });
     const { value } = await response.json();
     if (!response.ok) throw new Error(`${method} ${path}: ${value.error}: ${value.message}`);
     return value;

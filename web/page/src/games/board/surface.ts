@@ -239,11 +239,10 @@ export class Surface<V extends TurnView> {
   }
 
   #aim(spot: Spot | null): void {
-    this.#aimed?.element.removeAttribute("data-taps-twice");
-    spot?.element.setAttribute("data-taps-twice", "");
     this.#aimed = spot;
     this.#showPreview(null);
     this.#listener.aim(spot?.name ?? null);
+    this.#noteHalfMade();
   }
 
   #showPreview(hovered: Spot | null): void {
@@ -272,7 +271,13 @@ export class Surface<V extends TurnView> {
     this.#mark();
   }
 
+  /** While a choice is half made, a quick second tap is meant. */
+  #noteHalfMade(): void {
+    this.element.toggleAttribute("data-taps-twice", this.#aimed !== null || this.#picked.length > 0);
+  }
+
   #mark(): void {
+    this.#noteHalfMade();
     const at = (picked: string[]) => new Set(this.#following(picked).map(({ path }) => path[picked.length]));
     const [starts, next] = [at([]), at(this.#picked)];
     for (const { name, element } of this.#spots.values()) {
