@@ -77,14 +77,17 @@ test("a saved change is played in the same match, a mistake is shown, and a new 
     const failed = await shownTick(inspector);
     await expect.poll(() => shownTick(inspector)).toBeGreaterThan(failed + 30);
 
+    const reloadedAgain = page.waitForEvent("load", { timeout: 0 });
     edit("src/lib.rs", "    coins: u8,\n", "    coins: u8,\n    #[predict]\n    luck: f32,\n");
     edit("src/lib.rs", "{ coins: 0 }", "{ coins: 0, luck: 1.0 }");
     edit("src/lib.rs", "f32 = two", "f32 = 2.0");
     await until(dev, /the state's shape has changed.*so a new match begins$/);
     await expect(inspector.locator("#build")).toContainText("a new match begins");
     await expect(inspector.getByRole("alert")).toBeHidden();
+    await expect.poll(() => shownTick(inspector)).toBeLessThan(failed);
+    await reloadedAgain;
+    await expect(page.getByRole("status")).toContainText("Get the coin");
     await expect(inspector.locator("#standing")).toContainText("2 in seats");
-    expect(await shownTick(inspector)).toBeLessThan(failed);
   } finally {
     await dev.stop();
   }
