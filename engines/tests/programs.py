@@ -15,6 +15,8 @@ CHECKOUT = Path(__file__).parents[2]
 BUILT = Path(os.environ["ENGINES_BUILT"])
 SDK = Path(os.environ["ENGINES_SDK"])
 ENV = {name: value for name, value in os.environ.items() if not name.startswith("TICKWIRE_")}
+# Cargo points it at its own output, whose library would be loaded in place of the one under test.
+ENV.pop("LD_LIBRARY_PATH", None)
 # With its player, a room of cubes then has 1,000 entities.
 CROWDED_FLOOR = "[games.cubes]\noptions = { cubes = 999 }"
 
