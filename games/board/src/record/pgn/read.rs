@@ -34,6 +34,35 @@ fn find_move(now: &Fen, written: &str, dialect: Dialect) -> Result<Move, String>
     found.unwrap_or_else(|| Err(unknown.to_owned()))
 }
 
+/// `digits_side` is the side that writes digits, in a file where the other writes numerals.
+fn read_moves(
+    sheet: &Sheet,
+    first: &Fen,
+    digits_side: Option<Side>,
+    dialect: Dialect,
+) -> Result<Vec<Move>, RecordError> {
+    let (mut now, mut moves) = (first.clone(), Vec::new());
+    for written in &sheet.moves {
+        let is_rivals = hand(written).zip(digits_side).is_some_and(|(hand, digits_side)| {
+            let is_in_digits = hand == Side(1);
+            is_in_digits != (now.diagram.turn() == digits_side)
+        });
+        let found = if is_rivals && Description::parse(written).is_some() {
+            Err("it is written as the other side's move; is one missing before it?".to_owned())
+        } else {
+            find_move(&now, written, dialect)
+        };
+        let legal = found.map_err(|why| {
+            let (side, number) = (["Red", "Black"][now.diagram.turn().index()], now.number);
+            let written: String = written.chars().take(16).flat_map(char::escape_debug).collect();
+            RecordError::at(moves.len() + 1, format!("{written} ({side}'s move {number}): {why}"))
+        })?;
+        now.play(legal);
+        moves.push(legal);
+    }
+    Ok(moves)
+}
+
 /// The moves in whichever dialect makes them all legal. If none does, the error is of the one that got furthest.
 fn in_any_dialect(
     sheet: &Sheet,
@@ -118,29 +147,8 @@ impl Pgn {
         let first = first_position(&sheet, sheet.red_skipped || opens_in_digits && !swapped)
             .map_err(|what| RecordError::new(format!("the FEN is wrong: {what}")))?;
 
-        let moves = in_any_dialect(&sheet, |dialect| {
-            let (mut now, mut moves) = (first.clone(), Vec::new());
-            for written in &sheet.moves {
-                let found = match hand(written) {
-                    Some(side)
-                        if opener.is_some()
-                            && (side == now.diagram.turn()) == swapped
-                            && Description::parse(written).is_some() =>
-                    {
-                        Err("it is written as the other side's move; is one missing before it?".to_owned())
-                    }
-                    _ => find_move(&now, written, dialect),
-                };
-                let legal = found.map_err(|why| {
-                    let (side, number) = (["Red", "Black"][now.diagram.turn().index()], now.number);
-                    let written: String = written.chars().take(16).flat_map(char::escape_debug).collect();
-                    RecordError::at(moves.len() + 1, format!("{written} ({side}'s move {number}): {why}"))
-                })?;
-                now.play(legal);
-                moves.push(legal);
-            }
-            Ok(moves)
-        })?;
+        let digits_side = opener.map(|_| Side((!swapped).into()));
+        let moves = in_any_dialect(&sheet, |dialect| read_moves(&sheet, &first, digits_side, dialect))?;
 
         let tagged = sheet.tags.get("Result").and_then(|result| read_result(result.trim()));
         let result =
