@@ -24,6 +24,8 @@ use crate::value::Value;
 pub(crate) const ONE: i64 = 1 << 24;
 /// Ages are counted in these parts of a tick, since a client draws between ticks.
 pub(crate) const PARTS_PER_TICK: i64 = 256;
+/// Under a step, so that a change by one step is sent, however a float has rounded it.
+pub(crate) const DEFAULT_TOLERANCE: i64 = ONE - ONE / 8;
 /// The tolerance of a field that is only judged by the field whose rate it is.
 pub(crate) const NO_TOLERANCE: i64 = i64::MAX;
 /// The order of the Golomb code of an entity's id: ids below 256 take 9 bits.

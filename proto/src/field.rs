@@ -162,8 +162,9 @@ impl Field {
         self
     }
 
-    /// How far a client's value may be from the truth before it is sent again. The default is one
-    /// step. It is for each component of a vector, and in radians for a rotation. A field that is another's rate has no limit of its own unless it is given one.
+    /// How far a client's value may be from the truth before it is sent again. The default is just under
+    /// one step. It is for each component of a vector, and in radians for a rotation. A field that is another's rate
+    /// has no limit of its own unless it is given one.
     pub fn tolerance(mut self, tolerance: f64) -> Self {
         self.tolerance = Some(tolerance);
         self

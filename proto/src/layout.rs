@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::bits::{BitReader, BitWriter, bits_for};
-use crate::dead_reckoning::{FieldLayout, GroupLayout, NO_TOLERANCE, ONE, Rate};
+use crate::dead_reckoning::{DEFAULT_TOLERANCE, FieldLayout, GroupLayout, NO_TOLERANCE, ONE, Rate};
 use crate::field::{Field, FieldType, ROTATION_ERROR_STEPS, nearest};
 use crate::ids::Seat;
 use crate::kind::{Kind, Visibility};
@@ -206,7 +206,7 @@ fn lay_out_field(field: &Field, group: &[Field], tick_rate: TickRate) -> Result<
         Some(steps) if steps >= 0.5 => nearest(steps * ONE as f64),
         Some(_) => return Err(SchemaError::new("its tolerance is less than half its step")),
         None if is_rate => NO_TOLERANCE,
-        None => ONE,
+        None => DEFAULT_TOLERANCE,
     };
     Ok(FieldLayout { ty: field.ty.clone(), steps, tolerance, velocity, acceleration })
 }

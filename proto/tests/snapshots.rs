@@ -81,9 +81,13 @@ impl Ends {
             thing.velocity[1] += thing.pull * dt;
             thing.facing += thing.spin * dt;
         }
+        self.show(&self.truth());
+    }
+
+    /// Makes `truth` the next snapshot's.
+    fn show(&mut self, truth: &Entities) {
         self.tick = self.tick + INTERVAL.into();
-        let truth = self.truth();
-        self.table.update(self.tick, &truth, !self.viewer.foci.is_empty()).unwrap();
+        self.table.update(self.tick, truth, !self.viewer.foci.is_empty()).unwrap();
         self.sender.observe(&self.table, &self.viewer);
     }
 
@@ -415,6 +419,33 @@ fn steady_motion_costs_no_bits() {
     }
     ends.things[0].velocity[0] = 0.0;
     assert!(ends.exchange() > EMPTY_PACKET_BITS);
+}
+
+#[test]
+fn a_change_by_one_step_reaches_the_client() {
+    for step in [1.0, 0.25, 0.1, 0.01] {
+        let fields = [
+            Field::number("ammo", 0.0..=100.0, step),
+            Field::number("x", 0.0..=100.0, step).rate("vx"),
+            Field::number("vx", -1.0..=1.0, step),
+        ];
+        let kind = Kind::new("crate").group(fields[..1].to_vec()).group(fields[1..].to_vec());
+        let schema = Schema::new(TickRate(60), 1, vec![kind], InputSchema::default()).unwrap();
+        let mut ends = Ends { table: Table::new(&schema), ..Ends::new([]) };
+        ends.replica = Replica::new(&schema, INTERVAL);
+        ends.schema = schema;
+        for steps in (0..=100).rev() {
+            let value = (f64::from(steps) * step) as f32;
+            ends.show(&ends.list(|out| {
+                out.add("crate", EntityId(1)).with(value).with(value).with(0.0);
+            }));
+            let packet = ends.write(ROOMY, false).0;
+            ends.receive(&packet);
+            ends.acknowledge();
+            let held = ends.held();
+            assert_eq!([held[0].number("ammo"), held[0].number("x")], [value; 2], "in steps of {step}");
+        }
+    }
 }
 
 #[test]
