@@ -1,7 +1,10 @@
 //! A client's synthetic player: the game's own bot in real time, and random legal moves in turns.
 
+use std::sync::Arc;
+
 use serde::Deserialize;
-use tickwire_sim::{BotDriver, Rng, Seed, Timestamp};
+use tickwire_proto::input::PackedInput;
+use tickwire_sim::{BotDriver, Entities, Rng, Rules, Seat, Seed, Tick, Timestamp};
 
 /// The microseconds from one chance to move to the next.
 const BEAT: u64 = 1_000_000;
@@ -14,6 +17,8 @@ struct LegalMoves {
 
 pub(crate) struct Autoplay {
     pilot: BotDriver,
+    /// Whether its input changes on every tick.
+    pub has_mouse: bool,
     rng: Rng,
     /// Where in the second this player moves, so that a crowd does not move at once.
     phase: u64,
@@ -25,12 +30,29 @@ impl Autoplay {
     pub fn new(seed: Seed) -> Self {
         let mut rng = Rng::new(Rng::new(seed).seed());
         let phase = rng.below(BEAT);
-        Self { pilot: BotDriver::new(seed), rng, phase, legal: Vec::new(), due: Timestamp::ZERO }
+        Self {
+            pilot: BotDriver::new(seed),
+            has_mouse: false,
+            rng,
+            phase,
+            legal: Vec::new(),
+            due: Timestamp::ZERO,
+        }
     }
 
-    /// The game's bot, for a real-time match.
-    pub fn pilot(&mut self) -> &mut BotDriver {
-        &mut self.pilot
+    /// What the game's bot holds on a tick of a real-time match, and perhaps its command.
+    pub fn play_seat(
+        &mut self,
+        rules: &Rules,
+        tick: Tick,
+        seat: Seat,
+        look: &dyn Fn() -> Entities,
+    ) -> (PackedInput, Option<Arc<str>>) {
+        let (mut input, command) = self.pilot.play_seat(rules, tick, seat, look);
+        if self.has_mouse {
+            input = rules.schema().input().nudged(input, tick.0.is_multiple_of(2));
+        }
+        (input, command)
     }
 
     fn beat_after(&self, now: Timestamp) -> Timestamp {

@@ -3,6 +3,7 @@
 //! A room writes to no connection and no store. Each call on it fills a list of effects, as a Raft library
 //! fills its `Ready`, and the commit gate carries them out in order.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use tickwire_proto::Reason;
@@ -100,6 +101,12 @@ impl Effects {
 
     pub fn iter(&self) -> impl Iterator<Item = &Effect> {
         self.0.iter()
+    }
+
+    /// Those who are sent a message.
+    pub fn addressees(&self) -> BTreeSet<PeerId> {
+        let addressee = |effect: &Effect| if let Effect::Send { to, .. } = effect { Some(*to) } else { None };
+        self.0.iter().filter_map(addressee).collect()
     }
 
     /// Empties the list, and keeps its memory for the next call.

@@ -19,6 +19,9 @@ use crate::time::{Tick, Timestamp};
 /// The most bytes in a datagram. With QUIC's own it fits the smallest path that QUIC allows.
 pub const MAX_DATAGRAM: usize = 1100;
 
+/// While a client calls its link clean, either side may send nothing for this long.
+pub const CLEAN_LINK_PAUSE: Duration = Duration::from_millis(200);
+
 // The orders of the Golomb codes: values below 2 to that power take the fewest bits.
 const EPOCH_ORDER: u32 = 1;
 const TICK_ORDER: u32 = 15;
@@ -204,6 +207,9 @@ pub struct InputPacket {
     pub through: Tick,
     /// The changes, oldest first.
     pub changes: Vec<InputChange>,
+    /// The client has seen nothing lost or delayed of late, and will send at once if it does. Until then its packets
+    /// may be [`CLEAN_LINK_PAUSE`] apart, and it needs neither empty snapshots nor repeats.
+    pub link_is_clean: bool,
 }
 
 impl InputPacket {
@@ -228,6 +234,9 @@ impl InputPacket {
             change.held.write(previous, schema.input(), writer);
             previous = Some(change.held);
         }
+        if self.link_is_clean {
+            writer.flag(true);
+        }
     }
 
     /// Reads the packet that follows the epoch, reusing this one's memory.
@@ -251,6 +260,7 @@ impl InputPacket {
             let held = Held::read(previous.map(|change| change.held), schema.input(), reader)?;
             self.changes.push(InputChange { tick, seat, held });
         }
+        self.link_is_clean = reader.left() > 0 && reader.flag()?;
         reader.finish()
     }
 }

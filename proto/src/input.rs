@@ -185,6 +185,15 @@ impl InputSchema {
         bit_field.set(input, count)
     }
 
+    /// `input` with its first field that is no button moved a step up or down, within its range.
+    #[doc(hidden)]
+    pub fn nudged(&self, input: PackedInput, is_up: bool) -> PackedInput {
+        let is_axis = |bit_field: &&BitField| bit_field.mask() & !self.buttons != 0;
+        let Some(axis) = self.bit_fields.iter().find(is_axis) else { return input };
+        let count = axis.get(input).saturating_add(if is_up { 1 } else { -1 });
+        axis.set(input, count.clamp(axis.steps.min, axis.steps.max))
+    }
+
     /// Packs a JSON object. Fields that it leaves out are neutral.
     pub fn pack_json(&self, json: &serde_json::Value) -> Result<PackedInput, SchemaError> {
         let Some(object) = json.as_object() else {

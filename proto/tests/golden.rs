@@ -350,9 +350,16 @@ fn input_packets(golden: &mut Golden) {
         changes: changes
             .map(|(age, seat, held)| InputChange { tick: through.back(age), seat: Seat(seat), held })
             .into(),
+        link_is_clean: false,
     };
     golden.input("input_least", EPOCH, &schema, InputPacket::default());
     golden.input("input_most", EPOCH, &schema, packet);
+    golden.input(
+        "input_clean",
+        EPOCH,
+        &schema,
+        InputPacket { link_is_clean: true, ..InputPacket::default() },
+    );
     let values = [0, 1, 2, 3].map(|field| schema.input().get(steering.input, field));
     assert_eq!(values, [(-0.25).into(), (-FRAC_PI_2).into(), 4.into(), true.into()]);
 }
@@ -553,6 +560,7 @@ fn the_example_in_the_docs_is_true() {
         confirmed: None,
         through: Tick(106),
         changes: vec![InputChange { tick: Tick(105), seat, held: Held { input, view_delay: 0 } }],
+        link_is_clean: false,
     };
     golden.input("example_input", epoch, &schema, packet);
     golden.finish();

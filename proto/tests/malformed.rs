@@ -82,6 +82,7 @@ fn input_packet(at: u64) -> InputPacket {
             change(6, 2, held(300, u16::MAX)),
             change(0, 2, held(300, 0)),
         ],
+        link_is_clean: false,
     }
 }
 

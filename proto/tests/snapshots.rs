@@ -467,6 +467,41 @@ fn a_repeat_covers_one_loss_and_is_spared_by_an_ack() {
 }
 
 #[test]
+fn a_predicted_entity_that_was_sent_once_is_exact_as_soon_as_repeats_resume() {
+    let mut ends = Ends::new([Thing { kind: "ship", owner: Some(ME), ..rock(1) }]);
+    ends.exchange();
+    ends.sender.send_predicted_once(true);
+    ends.things[0].position[0] = 5.0;
+    let lost = ends.snapshot();
+    assert!(lost.bits.bit_len() > EMPTY_PACKET_BITS);
+    let next = ends.snapshot();
+    assert_eq!(next.bits.bit_len(), EMPTY_PACKET_BITS);
+    assert!(!ends.receive(&next).predicted_exact);
+
+    ends.sender.send_predicted_once(false);
+    let repeat = ends.snapshot();
+    assert!(ends.receive(&repeat).predicted_exact);
+    assert_eq!(ends.held()[0].number("x"), 5.0);
+}
+
+#[test]
+fn a_client_is_still_unless_something_is_due_or_moves_in_its_sight() {
+    let hidden = Thing { kind: "plan", velocity: [1.0, 0.0], ..rock(2) };
+    let far = Thing { position: [500.0, 0.0], velocity: [1.0, 0.0], ..rock(3) };
+    let mut ends = Ends::new([rock(1), hidden, far]);
+    ends.viewer.foci = vec![Focus { centre: [0.0; 2], radius: 100.0 }];
+    let is_still_next = |ends: &mut Ends| {
+        ends.advance();
+        let is_still = ends.sender.is_still(&ends.table, &ends.viewer);
+        ends.write(ROOMY, false);
+        is_still
+    };
+    assert_eq!([(); 2].map(|()| is_still_next(&mut ends)), [false, true]);
+    ends.things[0].velocity[0] = 1.0;
+    assert_eq!([(); 3].map(|()| is_still_next(&mut ends)), [false; 3]);
+}
+
+#[test]
 fn each_packet_of_a_large_snapshot_is_usable_alone() {
     let mut ends = Ends::new((0..1000).map(rock));
     ends.advance();

@@ -18,9 +18,10 @@ use std::time::Duration;
 use tickwire_proto::datagram::{Ack, Header};
 use tickwire_sim::{Tick, TickRate, Timestamp};
 
+use super::link::LinkMonitor;
 use crate::stats::Stats;
 
-/// However rare snapshots or ticks are, each side sends a datagram about this often.
+/// However rare snapshots or ticks are, each side sends a datagram about this often, unless the link is clean.
 pub(super) const HEARTBEAT: Duration = Duration::from_millis(100);
 
 /// An echo older than this says nothing about the path: it waited in a buffer.
@@ -31,6 +32,10 @@ const MAX_FIRST_RTT: Duration = Duration::from_millis(300);
 /// of how late input packets leave.
 const FASTER_PATH_MS: f64 = 40.0;
 const EARLIER_SENDING_MS: f64 = 20.0;
+/// A sample this far from the usual ones may mean that the path has changed, which takes more samples to tell.
+const SURPRISE_MS: f64 = 30.0;
+/// The input clock is steady once it has this many echoes.
+const SETTLING_ECHOES: usize = 12;
 /// A packet that leaves more than an interval and this late was held up by a hitch, and counts as only so late.
 const MAX_SEND_DELAY_MS: f64 = 100.0;
 /// What each clock keeps in hand beyond what the samples ask for.
@@ -65,6 +70,11 @@ impl SampleWindow {
 
     fn is_empty(&self) -> bool {
         self.samples.is_empty()
+    }
+
+    /// Whether `sample` is more than `margin` outside the usual ones.
+    fn is_surprised_by(&self, sample: f64, margin: f64) -> bool {
+        !self.is_empty() && !(self.median - margin..=self.p95 + margin).contains(&sample)
     }
 
     /// A sample counts as low if it is `low_by` below the 95th percentile.
@@ -143,81 +153,6 @@ struct ClockOffsets {
     view_delay: SlewedOffset,
 }
 
-/// Lost datagrams and late inputs, after which the clocks leave room for more.
-#[derive(Default)]
-struct LossMonitor {
-    /// The recent share of the server's datagrams that were lost.
-    loss: f32,
-    /// Datagrams before the first that arrived may have overtaken the start of the match, and are not lost.
-    first_seq: u64,
-    lossy_until: Timestamp,
-    /// When the last burst of late inputs began.
-    late_at: Option<Timestamp>,
-    late_until: Timestamp,
-}
-
-impl LossMonitor {
-    /// For how long a loss, or a second burst of late inputs, makes the clocks leave room.
-    const CAUTION: Duration = Duration::from_secs(10);
-    /// Late inputs this close together are one burst.
-    const BURST: Duration = Duration::from_millis(500);
-    /// A datagram counts as lost, and not as overtaken, once this many later ones have come.
-    const REORDERING: u64 = 4;
-    /// How many datagrams before the latest an ack knows of.
-    const ACK_DEPTH: u64 = 32;
-    /// The loss is a moving average over about this many datagrams.
-    const AVERAGED_OVER: f32 = 128.0;
-    /// From these shares on, two and three packets in a row are lost too often to ignore.
-    const HEAVY_LOSS: f32 = 0.09;
-    const SEVERE_LOSS: f32 = 0.16;
-
-    fn observe(&mut self, now: Timestamp, header: &Header, before: Option<Ack>, after: Ack) {
-        if before.is_none() {
-            self.first_seq = header.seq;
-        }
-        let first_undecided = |ack: Ack| (ack.latest + 1).saturating_sub(Self::REORDERING);
-        let oldest_known = after.latest.saturating_sub(Self::ACK_DEPTH).max(self.first_seq);
-        let first = before.map_or(0, first_undecided).max(oldest_known);
-        for seq in first..first_undecided(after) {
-            let is_lost = !after.covers(seq);
-            let sample = if is_lost { 1.0 } else { 0.0 };
-            self.loss += (sample - self.loss) / Self::AVERAGED_OVER;
-            if is_lost {
-                self.lossy_until = now + Self::CAUTION;
-            }
-        }
-        if header.input_was_late {
-            self.note_late_input(now);
-        }
-    }
-
-    fn note_late_input(&mut self, now: Timestamp) {
-        if let Some(last_burst) = self.late_at {
-            if now - last_burst <= Self::BURST {
-                return;
-            }
-            if now - last_burst < Self::CAUTION {
-                self.late_until = now + Self::CAUTION;
-            }
-        }
-        self.late_at = Some(now);
-    }
-
-    fn is_lossy(&self, now: Timestamp) -> bool {
-        now < self.lossy_until
-    }
-
-    /// How many input packets in a row may be lost without an input being late.
-    fn spare_packets(&self, now: Timestamp) -> f64 {
-        match self.loss {
-            Self::SEVERE_LOSS.. => 3.0,
-            Self::HEAVY_LOSS.. => 2.0,
-            _ if self.is_lossy(now) || now < self.late_until => 1.0,
-            _ => 0.0,
-        }
-    }
-}
-
 pub(super) struct ClockSync {
     ticks_per_ms: f64,
     /// The most ticks between the server's updates.
@@ -232,7 +167,7 @@ pub(super) struct ClockSync {
     send_delay: SampleWindow,
     /// Stands in for the round trip until the first echo.
     first_rtt: Duration,
-    losses: LossMonitor,
+    pub link: LinkMonitor,
     /// `None` until the first sample.
     offsets: Option<ClockOffsets>,
     slewed_at: Timestamp,
@@ -253,7 +188,7 @@ impl ClockSync {
             // Until it is measured, a packet is taken to leave a whole interval late.
             send_delay: SampleWindow { p95: up_interval.into(), ..SampleWindow::default() },
             first_rtt: first_rtt.min(MAX_FIRST_RTT),
-            losses: LossMonitor::default(),
+            link: LinkMonitor::default(),
             offsets: None,
             slewed_at: Timestamp::ZERO,
             interpolation_time: 0.0,
@@ -297,7 +232,7 @@ impl ClockSync {
     /// Takes a datagram's header. `before` and `after` are the client's ack without and with it.
     pub fn observe(&mut self, now: Timestamp, header: &Header, before: Option<Ack>, after: Ack) {
         self.slew(now);
-        self.losses.observe(now, header, before, after);
+        self.link.observe(now, header, before, after);
 
         // A heartbeat names the tick of the last update, which says nothing of how long it was on its way.
         let is_heartbeat = self.down_interval > self.heartbeat() && header.tick <= self.newest;
@@ -307,7 +242,11 @@ impl ClockSync {
         }
         let tick = header.tick.0 as f64;
         if !is_heartbeat {
-            self.down.push(self.local_time(now) - tick, self.ticks(FASTER_PATH_MS));
+            let sample = self.local_time(now) - tick;
+            if self.down.is_surprised_by(sample, self.ticks(SURPRISE_MS)) {
+                self.link.doubt(now);
+            }
+            self.down.push(sample, self.ticks(FASTER_PATH_MS));
         }
         let mut is_first_echo = false;
         if let Some(echo) = header.echo {
@@ -315,7 +254,11 @@ impl ClockSync {
             if now - sent_at < MAX_RTT {
                 is_first_echo = self.up.is_empty();
                 let arrived = tick - self.ticks(echo.slack_ms.into());
-                self.up.push(arrived - self.local_time(sent_at), self.ticks(FASTER_PATH_MS));
+                let sample = arrived - self.local_time(sent_at);
+                if self.up.is_surprised_by(sample, self.ticks(SURPRISE_MS)) {
+                    self.link.doubt(now);
+                }
+                self.up.push(sample, self.ticks(FASTER_PATH_MS));
             }
         }
 
@@ -335,10 +278,20 @@ impl ClockSync {
         self.offsets = Some(offsets);
     }
 
+    /// Whether the link is clean, and the clocks need few samples.
+    pub fn is_steady(&self, now: Timestamp) -> bool {
+        self.up.samples.len() >= SETTLING_ECHOES && self.link.is_clean(now)
+    }
+
+    /// A datagram that comes this long after a packet has left is sent by a server that should have the packet.
+    pub fn longest_round_trip(&self) -> Duration {
+        self.duration(self.up.p95 + self.down.p95 + self.ticks(SURPRISE_MS))
+    }
+
     /// How far the input clock has to be ahead of local time.
     fn needed_lead(&self, now: Timestamp) -> f64 {
         let way_up = if self.up.is_empty() { self.rtt() - self.down.median } else { self.up.p95 };
-        let room_for_loss = self.losses.spare_packets(now) * self.up_interval.min(self.heartbeat());
+        let room_for_loss = self.link.spare_packets(now) * self.up_interval.min(self.heartbeat());
         way_up + self.send_delay.p95 + room_for_loss + self.ticks(INPUT_MARGIN_MS)
     }
 
@@ -346,7 +299,7 @@ impl ClockSync {
     fn needed_lag(&self, now: Timestamp) -> f64 {
         // A loss is made good by the next update, or sooner by the heartbeat that follows its report.
         let repair_time = self.down_interval.min(self.rtt() + 2.0 * self.heartbeat());
-        let room_for_loss = if self.losses.is_lossy(now) { repair_time } else { 0.0 };
+        let room_for_loss = if self.link.is_lossy(now) { repair_time } else { 0.0 };
         self.down.p95 + self.down_interval + room_for_loss + self.ticks(INTERPOLATION_MARGIN_MS)
     }
 
@@ -403,7 +356,7 @@ impl ClockSync {
             None => 0.0,
         };
         stats.rtt = self.duration(self.rtt());
-        stats.loss = self.losses.loss;
+        stats.loss = self.link.loss();
         stats.interpolation_delay = self.duration(behind_arrival);
     }
 }

@@ -66,6 +66,11 @@ impl LocalInputs {
         self.acked = self.acked.max(tick.min(self.closed));
     }
 
+    /// Whether a packet would carry a change.
+    pub fn has_unacked_changes(&self) -> bool {
+        self.history.back().is_some_and(|change| change.tick > self.acked)
+    }
+
     fn neutral(&self) -> Held {
         Held { input: self.schema.neutral(), view_delay: 0 }
     }

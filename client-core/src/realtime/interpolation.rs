@@ -21,6 +21,28 @@ use crate::events::Event;
 use crate::scene::{Canvas, Scene};
 use crate::stats::Sample;
 
+/// What a client may have missed before a datagram.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Losses {
+    None,
+    /// Only datagrams that are older than its ack goes back.
+    Earlier,
+    Recent,
+}
+
+impl Losses {
+    /// `ack` includes the datagram.
+    pub fn of(header: &Header, ack: Ack, is_lossy: bool) -> Self {
+        if ack.latest != header.seq || ack.earlier != u32::MAX {
+            Self::Recent
+        } else if is_lossy {
+            Self::Earlier
+        } else {
+            Self::None
+        }
+    }
+}
+
 pub(super) struct Interpolation {
     replica: Replica,
     has_snapshot: bool,
@@ -52,34 +74,34 @@ impl Interpolation {
         }
     }
 
-    /// Reads the rest of a datagram, which `ack` includes. Returns whether it brought a newer tick.
+    /// Reads the rest of a datagram of `tick`. Returns whether it brought a newer tick.
     pub fn read_snapshot(
         &mut self,
-        header: &Header,
-        ack: Ack,
+        tick: Tick,
+        losses: Losses,
         reader: &mut BitReader<'_>,
         seats: &[Seat],
         inputs: &LocalInputs,
         events: &mut EventQueue,
     ) -> Result<bool, ProtocolError> {
-        let is_news = !self.has_snapshot || header.tick > self.replica.tick();
+        let is_news = !self.has_snapshot || tick > self.replica.tick();
         let applied = match events {
             #[cfg(not(target_family = "wasm"))]
             EventQueue { bits: Some(bits), .. } => {
-                self.replica.apply_counting(header.tick, reader, &mut bits.snapshots)?
+                self.replica.apply_counting(tick, reader, &mut bits.snapshots)?
             }
-            _ => self.replica.apply(header.tick, reader)?,
+            _ => self.replica.apply(tick, reader)?,
         };
         self.has_snapshot = true;
         if is_news {
-            events.push(Event::State(header.tick));
+            events.push(Event::State(tick));
         }
-        let has_every_recent_datagram = ack.latest == header.seq && ack.earlier == u32::MAX;
-        if applied.complete && has_every_recent_datagram {
-            events.push_sample(Sample::InStep(header.tick));
+        if applied.complete && losses != Losses::Recent {
+            events.push_sample(Sample::InStep(tick));
         }
+        let is_exact = applied.predicted_exact || (applied.complete && losses == Losses::None);
         if is_news
-            && applied.predicted_exact
+            && is_exact
             && let Some(prediction) = &mut self.prediction
             && let Some(moved) = prediction.reconcile(&self.replica, seats, inputs)
         {

@@ -3,6 +3,7 @@
 //! | Part | Job |
 //! |---|---|
 //! | `clock` | Which tick the inputs are for, and which tick is drawn |
+//! | `link` | Whether the link loses packets, or is clean |
 //! | `inputs`, `uplink` | The player's inputs by tick, and the packets that carry them |
 //! | `interpolation`, `prediction` | In `snapshots` sync: the others' entities, and the player's own |
 //! | `local_world`, `border`, `lead` | In `snapshots` sync: prediction by the game's own `step`, and its seam with the rest |
@@ -17,6 +18,7 @@ mod guess;
 mod inputs;
 mod interpolation;
 mod lead;
+mod link;
 mod local_world;
 mod prediction;
 mod rollback;
@@ -35,15 +37,16 @@ use tickwire_proto::message::{Start, SyncMode};
 use tickwire_proto::snapshot::Cadence;
 use tickwire_proto::stream::Outbox;
 use tickwire_proto::{BitReader, Epoch, ProtocolError};
-use tickwire_sim::{BotDriver, Entities, Entity, Level, Rules, Schema, Seat, Tick, Timestamp, World};
+use tickwire_sim::{Entities, Entity, Level, Rules, Schema, Seat, Tick, Timestamp, World};
 
 use self::clock::ClockSync;
 use self::inputs::{LatencyTimer, LocalInputs};
-use self::interpolation::Interpolation;
+use self::interpolation::{Interpolation, Losses};
 pub(crate) use self::local_world::build_level;
 pub(crate) use self::rollback::Rollback;
 pub(crate) use self::tuning::Tuning;
 use self::uplink::Uplink;
+use crate::autoplay::Autoplay;
 use crate::event_queue::EventQueue;
 use crate::log;
 use crate::scene::Scene;
@@ -231,22 +234,35 @@ impl RealTime {
             ClientSync::Inputs(rollback) => rollback.read_frames(header.tick, &mut reader)?,
             ClientSync::Snapshots(_) if !has_records => false,
             ClientSync::Snapshots(interpolation) => {
-                interpolation.read_snapshot(&header, ack, &mut reader, &self.seats, &self.inputs, events)?
+                let losses = Losses::of(&header, ack, self.clock.link.is_lossy(now));
+                interpolation.read_snapshot(
+                    header.tick,
+                    losses,
+                    &mut reader,
+                    &self.seats,
+                    &self.inputs,
+                    events,
+                )?
             }
         };
         events.stats.updates += u64::from(is_news);
         self.clock.observe(now, &header, ack_before, ack);
         self.uplink.note_datagram(now, header.seq, ack);
+        if self.uplink.has_lost_packet(now, header.inputs_through, self.clock.longest_round_trip()) {
+            self.clock.link.doubt(now);
+        }
         self.latency.stop_through(now, header.tick.min(header.inputs_through), events);
         Ok(())
     }
 
     /// Makes the inputs of the ticks that are due, predicts, and sends a packet if one is due. Returns the
-    /// commands that `pilot` gave, with their ticks.
+    /// commands that `pilot` gave, with their ticks. `awaits_answer` says whether a request is under way, whose
+    /// loss only further packets would show.
     pub fn advance(
         &mut self,
         now: Timestamp,
-        pilot: Option<&mut BotDriver>,
+        pilot: Option<&mut Autoplay>,
+        awaits_answer: bool,
         outbox: &mut Outbox,
         events: &mut EventQueue,
     ) -> Result<Vec<(Tick, Arc<str>)>, ProtocolError> {
@@ -265,11 +281,23 @@ impl RealTime {
         let replays_after = self.advance_sync(now, outbox, events)?;
         self.inputs.forget_through(replays_after.min(self.inputs.acked()));
 
-        let has_inputs_due = self.sends_inputs() && self.uplink.are_inputs_due(now, self.inputs.closed());
-        if self.uplink.ack().is_some() && (has_inputs_due || self.uplink.is_ack_due(now)) {
-            self.send(now, outbox);
+        // In `inputs` sync the server repeats its frames until their ack, so rare acks would cost bytes.
+        self.uplink.link_is_clean = self.rollback().is_none() && !awaits_answer && self.clock.is_steady(now);
+        if self.uplink.ack().is_some() {
+            self.send_if_due(now, outbox);
         }
         Ok(commands)
+    }
+
+    fn send_if_due(&mut self, now: Timestamp, outbox: &mut Outbox) {
+        let has_turn = self.sends_inputs() && self.uplink.are_inputs_due(now, self.inputs.closed());
+        let needs_turn = !self.uplink.link_is_clean || self.inputs.has_unacked_changes();
+        if (has_turn && needs_turn) || self.uplink.is_ack_due(now) {
+            self.send(now, outbox);
+        } else if has_turn {
+            self.note_turn(now);
+            self.uplink.pass_turn(self.inputs.closed());
+        }
     }
 
     /// Closes the ticks up to `input_time`. Returns the commands that `pilot` gave.
@@ -277,7 +305,7 @@ impl RealTime {
         &mut self,
         now: Timestamp,
         input_time: f64,
-        mut pilot: Option<&mut BotDriver>,
+        mut pilot: Option<&mut Autoplay>,
     ) -> Vec<(Tick, Arc<str>)> {
         let rate = self.schema.tick_rate();
         let last = Tick(input_time as u64);
@@ -370,12 +398,17 @@ impl RealTime {
         }
     }
 
-    fn send(&mut self, now: Timestamp, outbox: &mut Outbox) {
+    /// Tells the clock how late a packet would leave now.
+    fn note_turn(&mut self, now: Timestamp) {
         if self.sends_inputs()
             && let Some(deadline) = self.uplink.deadline(&self.inputs)
         {
             self.clock.note_sending(now, deadline);
         }
+    }
+
+    fn send(&mut self, now: Timestamp, outbox: &mut Outbox) {
+        self.note_turn(now);
         let confirmed = self.rollback().and_then(Rollback::received_through);
         let packet = self.uplink.write_packet(now, self.epoch, &self.schema, &mut self.inputs, confirmed);
         outbox.send_datagram(packet);

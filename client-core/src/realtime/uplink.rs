@@ -1,9 +1,12 @@
 //! The client's datagrams: when one is due, and what goes into it.
 //!
-//! Each carries the inputs that the server may lack, and acknowledges the server's datagrams. One leaves at the
-//! input rate, when many datagrams wait for their ack, and in any case as a heartbeat.
+//! Each carries the inputs that the server may lack, and acknowledges the server's datagrams. Its turn comes at the
+//! input rate. On a clean link a turn is passed up unless a change of input waits for its ack. A packet also leaves
+//! when many datagrams wait for theirs, and in any case as a heartbeat.
 
-use tickwire_proto::datagram::{Ack, InputPacket, Stamp};
+use std::time::Duration;
+
+use tickwire_proto::datagram::{Ack, CLEAN_LINK_PAUSE, InputPacket, Stamp};
 use tickwire_proto::message::Start;
 use tickwire_proto::snapshot::Cadence;
 use tickwire_proto::{BitWriter, Epoch};
@@ -27,10 +30,15 @@ struct ReceivedDatagrams {
 /// The last packet that left.
 struct LastPacket {
     at: Timestamp,
-    /// The last tick of input in it.
-    through: Tick,
     /// The latest datagram that it acknowledged.
     acked_seq: u64,
+}
+
+/// A packet that no header has yet shown to have arrived.
+#[derive(Clone, Copy)]
+struct AwaitedPacket {
+    sent_at: Timestamp,
+    through: Tick,
 }
 
 pub(super) struct Uplink {
@@ -43,6 +51,11 @@ pub(super) struct Uplink {
     reply_wait: u64,
     received: Option<ReceivedDatagrams>,
     last: LastPacket,
+    /// The last tick of input that has had its turn.
+    through: Tick,
+    awaited: Option<AwaitedPacket>,
+    /// Whether only the packets that the server needs are sent.
+    pub link_is_clean: bool,
     /// These two keep their memory from one packet to the next.
     packet: InputPacket,
     writer: BitWriter,
@@ -59,7 +72,10 @@ impl Uplink {
             step_interval: start.step_interval.max(1).into(),
             reply_wait: if replies { start.send_interval.into() } else { 0 },
             received: None,
-            last: LastPacket { at: now, through: start.tick.min(Tick::MAX), acked_seq: 0 },
+            last: LastPacket { at: now, acked_seq: 0 },
+            through: start.tick.min(Tick::MAX),
+            awaited: None,
+            link_is_clean: false,
             packet: InputPacket::default(),
             writer: BitWriter::default(),
         }
@@ -84,8 +100,14 @@ impl Uplink {
         self.received = Some(ReceivedDatagrams { ack, latest_at });
     }
 
+    /// Takes a header's `inputs_through`. Returns whether a packet has failed to arrive within `round_trip`.
+    pub fn has_lost_packet(&mut self, now: Timestamp, inputs_through: Tick, round_trip: Duration) -> bool {
+        self.awaited.take_if(|awaited| awaited.through <= inputs_through);
+        self.awaited.take_if(|awaited| now - awaited.sent_at > round_trip).is_some()
+    }
+
     fn earliest_send_tick(&self) -> Tick {
-        self.cadence.next_after(self.last.through)
+        self.cadence.next_after(self.through)
     }
 
     /// The tick whose closing sends the next packet, even with no datagram to reply to.
@@ -93,21 +115,31 @@ impl Uplink {
         self.earliest_send_tick() + self.reply_wait
     }
 
+    /// Whether the inputs up to `closed` have their turn.
     pub fn are_inputs_due(&self, now: Timestamp, closed: Tick) -> bool {
         let can_reply = self.received.is_some_and(|received| received.latest_at == now);
         let due = if can_reply { self.earliest_send_tick() } else { self.latest_send_tick() };
         closed >= due
     }
 
+    /// No packet leaves on the turn of the inputs up to `closed`.
+    pub fn pass_turn(&mut self, closed: Tick) {
+        self.through = closed;
+    }
+
+    fn heartbeat(&self) -> Duration {
+        if self.link_is_clean { CLEAN_LINK_PAUSE } else { HEARTBEAT }
+    }
+
     /// Whether a packet is due even without new inputs.
     pub fn is_ack_due(&self, now: Timestamp) -> bool {
         let has_many_unacked = self.ack().is_some_and(|ack| ack.latest >= self.last.acked_seq + ACK_EVERY);
-        has_many_unacked || now - self.last.at >= HEARTBEAT
+        has_many_unacked || now - self.last.at >= self.heartbeat()
     }
 
     pub fn next_heartbeat(&self, now: Timestamp) -> Timestamp {
         let since = if self.received.is_some() { self.last.at } else { now };
-        since + HEARTBEAT
+        since + self.heartbeat()
     }
 
     /// The tick by which the server needs the next packet, if the clock is to learn from how late that leaves.
@@ -117,9 +149,9 @@ impl Uplink {
         if self.reply_wait > 0 {
             return None;
         }
-        let has_new_ticks = inputs.closed() > self.last.through;
+        let has_new_ticks = inputs.closed() > self.through;
         let is_under_way = inputs.acked() > Tick(0);
-        let first_new = self.last.through + 1;
+        let first_new = self.through + 1;
         (has_new_ticks && is_under_way).then(|| Tick(first_new.0.next_multiple_of(self.step_interval)))
     }
 
@@ -136,10 +168,13 @@ impl Uplink {
         self.packet.stamp = Stamp::of(now);
         self.packet.ack = self.received.map(|received| (received.ack, now - received.latest_at));
         self.packet.confirmed = confirmed;
+        self.packet.link_is_clean = self.link_is_clean;
         self.writer.clear();
         self.packet.write(epoch, schema, &mut self.writer);
         let acked_seq = self.ack().map_or(0, |ack| ack.latest);
-        self.last = LastPacket { at: now, through: inputs.closed(), acked_seq };
+        self.last = LastPacket { at: now, acked_seq };
+        self.through = inputs.closed();
+        self.awaited.get_or_insert(AwaitedPacket { sent_at: now, through: self.through });
         self.writer.to_bytes()
     }
 }

@@ -94,7 +94,7 @@ impl Peer {
     }
 
     /// The stream bytes that are queued for this peer alone.
-    pub(super) fn queued_bytes(&self) -> usize {
+    pub fn queued_bytes(&self) -> usize {
         match &self.download {
             Some(download) => download.behind.len(),
             None => self.outbox.stream.len(),

@@ -95,6 +95,11 @@ impl<'a> RoomContext<'a> {
         keyframes
     }
 
+    /// Whether messages from before this call wait for the peer's transport.
+    pub(super) fn has_queued_for(&self, peer: PeerId) -> bool {
+        self.peers.get(peer).is_some_and(|peer| peer.queued_bytes() > 0)
+    }
+
     /// Whether something for this peer waits for the store. A keyframe would overtake that.
     pub(super) fn is_held_back(&self, peer: PeerId) -> bool {
         self.gate.holds_for(peer)

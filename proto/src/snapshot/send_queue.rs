@@ -127,6 +127,8 @@ pub(super) struct SendQueue {
     queue: Vec<u16>,
     /// The client predicts from sets, so no slot is urgent.
     pub has_sets: bool,
+    /// Urgent slots are sent once like the others, since the client will notice a loss.
+    pub sends_once: bool,
 }
 
 impl SendQueue {
@@ -186,6 +188,14 @@ impl SendQueue {
         if !state.queued {
             state.queued = true;
             self.queue.push(slot as u16);
+        }
+    }
+
+    /// If the slot is urgent, all of it that is not acknowledged falls due again.
+    pub fn repeat_if_urgent(&mut self, slot: usize) {
+        let state = self.states[slot];
+        if state.is_urgent() && state.unacked != 0 {
+            self.mark_due(slot, state.unacked);
         }
     }
 
@@ -253,7 +263,7 @@ impl SendQueue {
     pub fn mark_sent(&mut self, slot: usize, message: SlotMessage, repeat: bool) -> SentRecord {
         let state = &mut self.states[slot];
         debug_assert!(state.queued, "only a queued slot is sent");
-        state.repeat = if state.is_urgent() {
+        state.repeat = if state.is_urgent() && !self.sends_once {
             state.unacked
         } else if repeat {
             state.due
@@ -268,6 +278,11 @@ impl SendQueue {
             SlotMessage::Despawn => DESPAWN,
         };
         SentRecord { slot: slot as u16, interest_changes: state.interest_changes, groups }
+    }
+
+    /// Whether any slot has something to send.
+    pub fn has_records(&self) -> bool {
+        self.states_from(0).any(|state| state.due | state.repeat != 0)
     }
 
     /// Whether a slot from this place in the queue on is urgent.

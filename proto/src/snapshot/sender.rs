@@ -96,6 +96,23 @@ impl Sender {
         self.queue.has_sets = true;
     }
 
+    /// Says whether the client's predicted entities are sent once like any others. By default they are in every
+    /// snapshot until they are acknowledged, which keeps them exact through any loss.
+    pub fn send_predicted_once(&mut self, once: bool) {
+        if self.queue.sends_once && !once {
+            for record in self.in_flight.records() {
+                self.queue.repeat_if_urgent(record.slot.into());
+            }
+        }
+        self.queue.sends_once = once;
+    }
+
+    /// Whether nothing is due, and nothing that the client holds moves by itself. A snapshot would then tell it
+    /// only the time.
+    pub fn is_still(&self, table: &Table, viewer: &Viewer) -> bool {
+        !self.queue.has_records() && !table.moves_for(viewer, &self.interest.current)
+    }
+
     /// Starts loading what the next snapshot will touch. Call it while another client's is written.
     pub fn prefetch(&self) {
         self.queue.prefetch();
@@ -193,7 +210,7 @@ impl Sender {
         }
         self.written = Some(next);
 
-        let predicted_exact = is_first_packet && !self.queue.has_urgent_from(next);
+        let predicted_exact = is_first_packet && !self.queue.sends_once && !self.queue.has_urgent_from(next);
         let more_is_due = self.queue.has_due_from(next);
         writer.bits(END_TAG, tag_bits);
         writer.flag(predicted_exact);

@@ -63,6 +63,8 @@ pub(super) struct EncodedVersion {
     with_rates: Option<Box<QuantisedGroup>>,
     /// If it has a rate and stands still, the truth that was last found within its tolerance. That needs no new check.
     at_rest: Vec<Value>,
+    /// Whether a client extrapolates it to other values.
+    is_moving: bool,
 }
 
 impl EncodedVersion {
@@ -72,7 +74,7 @@ impl EncodedVersion {
             return true;
         }
         let holds = group.is_within_tolerance(&self.values, age, truth);
-        if holds && group.moves && group.stands_still(&self.values) {
+        if holds && group.moves && !self.is_moving {
             truth.clone_into(&mut self.at_rest);
         }
         holds
@@ -104,6 +106,7 @@ impl EncodedVersion {
         } else {
             self.with_rates = None;
         }
+        self.is_moving = group.moves && !group.stands_still(&self.values);
         group.encode(&self.values, &mut self.bits);
         Ok(())
     }
@@ -155,6 +158,8 @@ pub struct Table {
     /// The slots whose groups got a new version in the last update, and for each of those slots, which groups.
     changed: SlotSet,
     changed_groups: Vec<u8>,
+    /// The slots that have a group which is extrapolated.
+    moving: SlotSet,
     /// The slots that have no public group.
     private: Vec<u16>,
     interest: InterestIndex,
@@ -174,6 +179,7 @@ impl Table {
             free: FreeSlots::default(),
             changed: SlotSet::default(),
             changed_groups: Vec::new(),
+            moving: SlotSet::default(),
             private: Vec::new(),
             interest: InterestIndex::new(schema.seats()),
         }
@@ -206,6 +212,7 @@ impl Table {
         let reuse_ticks = SLOT_REUSE_SECONDS * u64::from(self.schema.tick_rate().0);
         self.free.forget_despawns_before(tick.back(reuse_ticks));
         self.changed.clear();
+        self.moving.clear();
         self.private.clear();
         self.interest.clear_owners();
 
@@ -280,6 +287,7 @@ impl Table {
         // A new entity is no change: a sender finds it when it enters a client's interest.
         self.changed.insert_if(index, changed_groups != 0 && !is_new);
         self.changed_groups[index] = changed_groups;
+        self.moving.insert_if(index, slot.versions.iter().any(|version| version.is_moving));
         if let Some(owner) = entity.owner {
             let Some(owned) = self.interest.owned_by(owner) else {
                 return Err(PublishMistake::NoSuchSeat(owner));
@@ -336,6 +344,7 @@ impl Table {
         self.slots.push(TableSlot::default());
         self.changed_groups.push(0);
         self.changed.grow(self.slots.len());
+        self.moving.grow(self.slots.len());
         Ok(self.slots.len() - 1)
     }
 
@@ -380,6 +389,16 @@ impl Table {
     #[inline]
     pub(super) fn changed_groups(&self, index: usize) -> u8 {
         self.changed_groups[index]
+    }
+
+    /// Whether `viewer` extrapolates any of `slots`.
+    pub(super) fn moves_for(&self, viewer: &Viewer, slots: &SlotSet) -> bool {
+        let words = slots.words().iter().zip(self.moving.words()).enumerate();
+        let mut moving = words.flat_map(|(word, (wanted, moving))| slots_in_word(word, wanted & moving));
+        moving.any(|index| {
+            let versions = &self.slots[index].versions;
+            set_bits(self.visible_groups(index, viewer)).any(|group| versions[group].is_moving)
+        })
     }
 
     pub(super) fn visible_groups(&self, index: usize, viewer: &Viewer) -> u8 {

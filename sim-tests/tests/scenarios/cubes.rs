@@ -106,7 +106,8 @@ fn a_slow_device_predicts_only_the_nearest_cubes_until_it_is_quick_again() {
     network.run_until_playing(ALICE).unwrap();
     let mut predicted_at = |replay_time| {
         REPLAY_TIME.set(replay_time);
-        network.run_with(secs(3), |turn| _ = turn.client.scene(turn.now));
+        // A floor at rest sends five sets a second, and each brings back one cube.
+        network.run_with(secs(6), |turn| _ = turn.client.scene(turn.now));
         let entities = network.client(ALICE).predicted_world().unwrap().entities();
         let own = entities.all::<Player>().next().unwrap().position;
         let distances: Vec<_> = entities.all::<Cube>().map(|cube| cube.position.distance(own)).collect();

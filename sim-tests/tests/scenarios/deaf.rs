@@ -26,7 +26,9 @@ fn address(host: u8) -> SocketAddr {
 }
 
 fn join(name: &str) -> Join {
-    Join::new("probe", name).in_room("test")
+    let mut join = Join::new("probe", name).in_room("test");
+    join.options = r#"{"ticking": true}"#.to_owned();
+    join
 }
 
 struct Deaf {

@@ -18,6 +18,7 @@ mod predicted;
 mod probe;
 mod protocol;
 mod quick_match;
+mod quiet;
 mod rates;
 mod redial;
 mod replication;

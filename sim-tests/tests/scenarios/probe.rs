@@ -16,11 +16,13 @@ pub struct Config {
     restless: bool,
     /// The radius of interest around the origin; 0 for none.
     radius: f32,
+    /// Whether a hand shows the tick, so that every snapshot has something to say.
+    ticking: bool,
 }
 
 impl Default for Config {
     fn default() -> Self {
-        Self { seats: 4, markers: 0, restless: false, radius: 0.0 }
+        Self { seats: 4, markers: 0, restless: false, radius: 0.0, ticking: false }
     }
 }
 
@@ -65,6 +67,13 @@ pub struct Probe {
     pub said: Vec<u32>,
     markers: Vec<(u32, f32)>,
     broken: bool,
+    tick: u64,
+}
+
+impl Probe {
+    pub fn has_marker(&self, id: u32) -> bool {
+        self.markers.iter().any(|marker| marker.0 == id)
+    }
 }
 
 pub fn probe(network: &Network) -> &Probe {
@@ -115,10 +124,12 @@ impl Game for Probe {
             said: Vec::new(),
             markers,
             broken: false,
+            tick: 0,
         }
     }
 
     fn step(&mut self, frame: &Frame<'_, Self>, out: &mut Outcome<'_, Self>) {
+        self.tick = frame.tick().0;
         for (tally, seat) in self.tallies.iter_mut().zip((0..).map(Seat)) {
             let pad = frame.input(seat);
             tally.presses += u32::from(pad.button && !tally.down);
@@ -157,6 +168,9 @@ impl Game for Probe {
                 .owned_by(Seat(seat))
                 .in_team(Team(seat % 2));
             hand.with(100 + seat).with(200 + seat).with(300 + seat);
+        }
+        if self.config.ticking {
+            entities.add("hand", EntityId(6000)).with((self.tick % 9999) as i64).with(0).with(0);
         }
         if self.broken {
             entities.add("marker", EntityId(9999)).with("text").with(0.0);

@@ -34,6 +34,10 @@ impl<const VERSION: u32> Game for Variant<VERSION> {
     fn step(&mut self, _: &Frame<'_, Self>, _: &mut Outcome<'_, Self>) {}
 }
 
+fn ticking_probe() -> Scenario {
+    Scenario::new::<Probe>().option("ticking", true)
+}
+
 fn assert_still_playing(network: &mut Network, client: usize) {
     let before = network.client(client).stats().updates;
     network.run(secs(1));
@@ -54,7 +58,7 @@ fn opening_with(network: &mut Network, bytes: &[u8]) -> String {
 
 #[test]
 fn another_protocol_rules_version_or_schema_is_refused_with_both_versions() {
-    let mut network = Scenario::new::<Probe>().start();
+    let mut network = ticking_probe().start();
     let join = network.scenario().join("stranger");
     assert_eq!(
         opening_with(&mut network, &framed(&3_u32)),
@@ -76,7 +80,7 @@ fn another_protocol_rules_version_or_schema_is_refused_with_both_versions() {
 
 #[test]
 fn trailing_bytes_a_huge_length_and_silence_end_the_connection() {
-    let mut network = Scenario::new::<Probe>()
+    let mut network = ticking_probe()
         .server(|config| config.limits.join_seconds = tickwire_server::Seconds(secs(1)))
         .start();
     let mut join = encode(&ClientMessage::Join(Box::new(network.scenario().join("stranger"))));
@@ -95,7 +99,7 @@ fn trailing_bytes_a_huge_length_and_silence_end_the_connection() {
 
 #[test]
 fn random_bytes_end_at_most_their_own_connection_and_with_a_reason() {
-    let mut network = Scenario::new::<Probe>().option("seats", 64).start();
+    let mut network = ticking_probe().option("seats", 64).start();
     let (mut rng, mut ended) = (Rng::new(1.into()), 0);
     for round in 1..=40 {
         let vandal = network.connect(network.scenario().client(round));
@@ -122,7 +126,7 @@ fn random_bytes_end_at_most_their_own_connection_and_with_a_reason() {
 
 #[test]
 fn bad_joins_are_refused_with_their_cause() {
-    let mut network = Scenario::new::<Probe>().option("seats", 2).clients(2).start();
+    let mut network = ticking_probe().option("seats", 2).clients(2).start();
     let in_room = |code: &str, options: &str| {
         let mut join = Join::new("probe", "carol").in_room(code);
         join.options = options.to_owned();
@@ -157,8 +161,10 @@ fn bad_joins_are_refused_with_their_cause() {
 #[test]
 fn a_game_that_fails_ends_its_own_room_alone() {
     for fault in [Order::Panic, Order::BreakSchema] {
-        let mut network = Scenario::new::<Probe>().clients(2).start();
-        let elsewhere = network.connect(Client::new(Join::new("probe", "carol").in_room("other")));
+        let mut network = ticking_probe().clients(2).start();
+        let mut carol = Join::new("probe", "carol").in_room("other");
+        carol.options = r#"{"ticking": true}"#.to_owned();
+        let elsewhere = network.connect(Client::new(carol));
         network.run_until_playing(elsewhere).unwrap();
         order(&mut network, ALICE, fault);
         assert_still_playing(&mut network, elsewhere);
@@ -174,7 +180,7 @@ fn a_game_that_fails_ends_its_own_room_alone() {
 fn a_client_that_floods_is_ended_and_the_others_play_on() {
     // Well formed, so that only the rate is wrong.
     const OTHER_EPOCH: [u8; 1] = [1];
-    let mut network = Scenario::new::<Probe>().clients(2).start();
+    let mut network = ticking_probe().clients(2).start();
     for _ in 0..1000 {
         network
             .act(BOB, |client, _| (0..10).for_each(|_| client.outbox().send_datagram(OTHER_EPOCH.to_vec())));
@@ -186,8 +192,7 @@ fn a_client_that_floods_is_ended_and_the_others_play_on() {
 
 #[test]
 fn a_stopping_server_tells_every_client_why() {
-    let mut network =
-        Scenario::new::<Probe>().clients(3).link(tickwire_sim_tests::Link::rtt_ms(50).loss(0.1)).start();
+    let mut network = ticking_probe().clients(3).link(tickwire_sim_tests::Link::rtt_ms(50).loss(0.1)).start();
     network.operate(|server, now| server.shut_down(now));
     network.run(millis(500));
     for client in 0..3 {

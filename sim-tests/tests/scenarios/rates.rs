@@ -286,6 +286,8 @@ fn input_packets_go_at_their_own_rate() {
         let mut network = scenario.fps(Some(240)).start();
         let mut packets = 0;
         network.run_with(secs(5), |turn| {
+            let push = (turn.now.as_micros() / 1000 % 97) as f32 / 100.0;
+            turn.client.set_input(FIRST_SEAT, &Pad { push, button: false }).unwrap();
             turn.client.advance(turn.now);
             packets += turn.client.outbox().datagrams.len();
         });

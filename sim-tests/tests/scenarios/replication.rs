@@ -127,6 +127,7 @@ fn nothing_changes_where_a_short_counter_would_wrap() {
 fn a_room_runs_past_every_sixteen_bit_count_and_a_client_silent_for_most_of_it_plays_on() {
     let long = tickwire_server::Seconds(secs(3600));
     let mut network = Scenario::new::<Probe>()
+        .option("ticking", true)
         .clients(2)
         .link(Link::rtt_ms(60))
         .fps(None)

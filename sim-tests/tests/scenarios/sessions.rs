@@ -104,7 +104,7 @@ fn an_event_that_was_predicted_before_a_reconnect_is_announced_once() {
 
 #[test]
 fn a_new_address_keeps_the_connection() {
-    let mut network = Scenario::new::<Probe>().link(Link::rtt_ms(100)).start();
+    let mut network = Scenario::new::<Probe>().option("ticking", true).link(Link::rtt_ms(100)).start();
     network.change_address(ALICE);
     let before = network.client(ALICE).stats().updates;
     network.run(secs(2));

@@ -10,7 +10,7 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use tickwire_proto::Timestamp;
-use tickwire_proto::datagram::{Ack, MAX_DATAGRAM};
+use tickwire_proto::datagram::{Ack, CLEAN_LINK_PAUSE, MAX_DATAGRAM};
 
 use crate::metrics::HostMetrics;
 use crate::token_bucket::TokenBucket;
@@ -35,6 +35,8 @@ const MAX_GROWTH_STEP: Duration = Duration::from_millis(250);
 const INITIAL_RTT: Duration = Duration::from_millis(500);
 /// A client acknowledges at least ten times a second.
 const ACK_PATIENCE: Duration = Duration::from_millis(180);
+/// On a clean link they are rarer, and one may be lost.
+const CLEAN_ACK_PATIENCE: Duration = Duration::from_millis(2 * CLEAN_LINK_PAUSE.as_millis() as u64 + 50);
 /// While acks are overdue, one datagram this often finds out when the link is back.
 const PROBE: Duration = Duration::from_millis(250);
 /// The most datagrams that wait for their ack, for each 30 that are sent in a second.
@@ -100,6 +102,8 @@ pub(super) struct CongestionControl {
     /// `None` once the queue has gone.
     cut: Option<RateCut>,
     loss: LossRate,
+    /// As the client last said.
+    pub link_is_clean: bool,
 }
 
 impl CongestionControl {
@@ -119,6 +123,7 @@ impl CongestionControl {
             best_rtt: None,
             cut: None,
             loss: LossRate { average: 0.0, samples: LossRate::INITIAL_SAMPLES, is_high: false },
+            link_is_clean: false,
         }
     }
 
@@ -157,7 +162,8 @@ impl CongestionControl {
 
     fn is_ack_overdue(&self, now: Timestamp) -> bool {
         let oldest_unacked = self.sent.get(self.acked.saturating_sub(self.first) as usize);
-        let patience = self.best_rtt.unwrap_or(INITIAL_RTT) + ACK_PATIENCE;
+        let between_acks = if self.link_is_clean { CLEAN_ACK_PATIENCE } else { ACK_PATIENCE };
+        let patience = self.best_rtt.unwrap_or(INITIAL_RTT) + between_acks;
         oldest_unacked.is_some_and(|oldest| now - oldest.at > patience)
     }
 

@@ -38,6 +38,8 @@ pub(in crate::room) struct Downlink {
     pub inputs_through: Tick,
     /// Whether to tell the client that it should run further ahead.
     pub input_was_late: bool,
+    /// Whether changes of input have come since the last datagram. The client repeats them until it hears so.
+    owes_input_ack: bool,
 }
 
 impl Downlink {
@@ -50,6 +52,7 @@ impl Downlink {
             next_echo: env.now(),
             inputs_through: Tick(0),
             input_was_late: false,
+            owes_input_ack: false,
         }
     }
 
@@ -63,9 +66,16 @@ impl Downlink {
         self.congestion.path_rtt()
     }
 
+    /// Whether the client can do without a datagram that has only a header.
+    pub(super) fn may_pause(&self) -> bool {
+        self.congestion.link_is_clean && !self.owes_input_ack && !self.input_was_late
+    }
+
     /// Takes the ack and the timing of an input packet. Returns the ack if it tells of a newer datagram.
     pub(super) fn handle_packet(&mut self, env: &Environment, packet: &InputPacket) -> Option<Ack> {
         self.unechoed = Some((packet.stamp, env.now()));
+        self.owes_input_ack |= !packet.changes.is_empty();
+        self.congestion.link_is_clean = packet.link_is_clean;
         let (ack, held) = packet.ack?;
         self.congestion.handle_ack(env.now(), ack, held, &env.metrics).then_some(ack)
     }
@@ -90,6 +100,7 @@ impl Downlink {
             input_was_late: std::mem::take(&mut self.input_was_late),
             echo: self.take_echo(cx.now(), moment),
         };
+        self.owes_input_ack = false;
         cx.resources.writer.clear();
         header.write(moment.epoch, &mut cx.resources.writer);
     }

@@ -3,6 +3,7 @@
 mod congestion;
 mod downlink;
 mod frames;
+mod lull;
 mod sets;
 mod snapshots;
 

@@ -2,16 +2,18 @@
 
 use tickwire_proto::datagram::{Ack, InputPacket, MAX_DATAGRAM};
 use tickwire_proto::predicted::SetSender;
-use tickwire_proto::snapshot::{Cadence, PacketOptions, Sender, Table, Viewer};
+use tickwire_proto::snapshot::{PacketOptions, Sender, Table, Viewer};
 use tickwire_proto::{BitWriter, EntityId, Seat};
 use tickwire_sim::{Rules, World};
 
 use super::downlink::{Downlink, Moment};
+use super::lull::Lull;
 use super::sets::SetFeed;
 use crate::effect::Effect;
 use crate::environment::Environment;
 use crate::ids::PeerId;
 use crate::room::context::RoomContext;
+use crate::room::play::TickSchedule;
 
 pub(in crate::room) struct SnapshotFeed {
     pub downlink: Downlink,
@@ -21,16 +23,21 @@ pub(in crate::room) struct SnapshotFeed {
     sets: Option<Box<SetFeed>>,
     /// The newest ack waits for the next snapshot, when the table that it is about is in the cache.
     ack: Option<Ack>,
+    lull: Lull,
+    /// Whether the last snapshot took more than one datagram.
+    overflowed: bool,
 }
 
 impl SnapshotFeed {
-    pub fn new(env: &Environment, cadence: Cadence, rules: &Rules) -> Self {
+    pub fn new(env: &Environment, schedule: TickSchedule, rules: &Rules) -> Self {
         Self {
-            downlink: Downlink::new(env, cadence, rules.snapshot_bytes_per_second()),
+            downlink: Downlink::new(env, schedule.datagrams, rules.snapshot_bytes_per_second()),
             sender: Sender::default(),
             viewer: Viewer::default(),
             sets: None,
             ack: None,
+            lull: Lull::new(rules.schema().tick_rate(), schedule.snapshots),
+            overflowed: false,
         }
     }
 
@@ -64,7 +71,27 @@ impl SnapshotFeed {
         self.downlink.congestion.prefetch();
     }
 
-    /// Call it after every update of the table, which was of `world`.
+    /// Call it after every update of the table, which was of `world`. Says whether the client is to get a snapshot.
+    /// `has_messages` says whether something waits on its stream, which leaves only along with a datagram.
+    pub fn observe(&mut self, world: &World, table: &Table, has_messages: impl FnOnce() -> bool) -> bool {
+        let sees = |id| world.sees(&self.viewer.seats, id);
+        let rule = world.rules().hides_entities().then_some(&sees as &dyn Fn(EntityId) -> bool);
+        self.sender.observe_by_rule(table, &self.viewer, rule);
+        self.take_ack(table);
+        let has_news =
+            !self.downlink.may_pause() || !self.sender.is_still(table, &self.viewer) || has_messages();
+        !self.lull.skips(table.tick(), has_news)
+    }
+
+    fn take_ack(&mut self, table: &Table) {
+        if let Some(ack) = self.ack.take() {
+            self.sender.handle_ack(table, ack);
+        }
+        // A client can tell that it has lost nothing of its own entities only from a snapshot in one datagram.
+        self.sender.send_predicted_once(self.downlink.congestion.link_is_clean && !self.overflowed);
+    }
+
+    /// Sends the snapshot that [`Self::observe`] has asked for.
     pub fn send_snapshot(
         &mut self,
         cx: &mut RoomContext<'_>,
@@ -73,10 +100,6 @@ impl SnapshotFeed {
         table: &Table,
         moment: Moment,
     ) {
-        let sees = |id| world.sees(&self.viewer.seats, id);
-        let rule = world.rules().hides_entities().then_some(&sees as &dyn Fn(EntityId) -> bool);
-        self.sender.observe_by_rule(table, &self.viewer, rule);
-
         let mut set = None;
         if let Some(sets) = &mut self.sets
             && self.downlink.congestion.window(cx.now()).is_some()
@@ -94,6 +117,8 @@ impl SnapshotFeed {
 
     /// Sends what the client lacks of the table's last update, in at least one datagram if the link has space.
     pub fn continue_snapshot(&mut self, cx: &mut RoomContext<'_>, to: PeerId, table: &Table, moment: Moment) {
+        self.sender.rewind();
+        self.take_ack(table);
         self.send_records(cx, to, table, moment, None);
     }
 
@@ -106,16 +131,13 @@ impl SnapshotFeed {
         moment: Moment,
         mut set: Option<BitWriter>,
     ) {
-        self.sender.rewind();
-        if let Some(ack) = self.ack.take() {
-            self.sender.handle_ack(table, ack);
-        }
         cx.effects.push(Effect::Wake(to));
         let mut window = self.downlink.congestion.window(cx.now());
         if window.is_none() {
             debug_assert!(set.is_none(), "a set is made only for a datagram that will be sent");
             cx.env.metrics.skipped_snapshots.increment(1);
         }
+        self.overflowed = false;
         while let Some(bytes) = window {
             self.downlink.begin_datagram(cx, moment);
             let mut max_bits = bytes * 8;
@@ -132,6 +154,7 @@ impl SnapshotFeed {
             if !has_more {
                 break;
             }
+            self.overflowed = true;
             window = self.downlink.congestion.window(cx.now());
         }
     }

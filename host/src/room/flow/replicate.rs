@@ -100,12 +100,19 @@ pub(super) fn send_snapshots(room: &mut Room, cx: &mut RoomContext<'_>) {
     if let Some(recorder) = &mut game.recorder {
         recorder.note_table(cx.effects, &cx.env.settings.recording, &game.world, sync.table());
     }
+    let mut addressees = None;
     let mut feeds = snapshot_feeds(&mut room.roster).peekable();
     while let Some((peer, feed)) = feeds.next() {
         if let Some((_, next)) = feeds.peek() {
             next.prefetch();
         }
-        feed.send_snapshot(cx, peer, &game.world, sync.table(), moment);
+        let has_messages = || {
+            cx.has_queued_for(peer)
+                || addressees.get_or_insert_with(|| cx.effects.addressees()).contains(&peer)
+        };
+        if feed.observe(&game.world, sync.table(), has_messages) {
+            feed.send_snapshot(cx, peer, &game.world, sync.table(), moment);
+        }
     }
 }
 

@@ -16,5 +16,5 @@ pub(super) use self::game::{Match, Pace, SteppedFrame};
 pub(super) use self::pending::{CommandSource, Pending, ScheduledCommand};
 pub(super) use self::real_time::MAX_LEAD_SECONDS;
 pub(super) use self::recorder::Recorder;
-pub(super) use self::schedule::first_tick_time;
+pub(super) use self::schedule::{TickSchedule, first_tick_time};
 pub(super) use self::snapshot_sync::RangeCheck;
