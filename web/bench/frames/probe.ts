@@ -70,9 +70,9 @@ export async function record(page: Page, withRaw = false): Promise<Frame[]> {
       const frames: Frame[] = [];
       let counted = room.stats().busyMs;
       // The view makes this call once per frame, so what it returns is what the player sees.
-      room.entities = () => {
+      room.entities = (options) => {
         const time = performance.now();
-        const drawn = entities.call(room);
+        const drawn = entities.call(room, options);
         const busyMs = room.stats().busyMs - counted;
         frames.push({ time, busyMs, drawn: others(drawn), raw: withRaw ? others(room.serverEntities()) : [] });
         counted = withRaw ? room.stats().busyMs : counted + busyMs;

@@ -89,6 +89,14 @@ export interface Contestant {
   readonly you: boolean;
 }
 
+export interface SceneOptions {
+  /**
+   * Writes into the array and the objects of the last call but one, and so makes no garbage. The last frame's can still
+   * be compared with this one's. Do not change them, and copy what you keep for longer.
+   */
+  readonly reuse?: boolean;
+}
+
 export interface MatchResult {
   /** Nobody in a draw or a solo game. */
   readonly winners: readonly Seat[];
@@ -152,7 +160,7 @@ export interface Match<G extends GameTypes = GameTypes> {
   /** The tick that is on screen, with its fraction. In a turn-based game, the room's clock in milliseconds. */
   readonly tick: number;
   /** What to draw now: own entities predicted, the others interpolated. Call it once per frame. */
-  entities(): readonly G["entity"][];
+  entities(options?: SceneOptions): readonly G["entity"][];
   /** Returns the function that stops listening. */
   on<K extends keyof Events<G>>(type: K, listener: (value: Events<G>[K]) => void): () => void;
 }
@@ -192,7 +200,7 @@ export interface Room<G extends GameTypes = GameTypes> extends Match<G> {
   /** The tick at which the last `entities()` drew the predicted ones, with its fraction. The others are at `tick`. */
   readonly ownTick: number;
   /** What to draw now: own entities and those near them predicted, the others interpolated. Call it once per frame. */
-  entities(): readonly Drawn<G["entity"]>[];
+  entities(options?: SceneOptions): readonly Drawn<G["entity"]>[];
   /** Sets what the seat holds from now on. Fields that are left out take their default. */
   setInput(input: Partial<G["input"]>): void;
   command(command: G["command"]): Promise<void>;

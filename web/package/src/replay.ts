@@ -1,7 +1,7 @@
 // Plays a match file against the page's clock.
 
-import type { Contestant, Events, GameTypes, MatchResult, Player, Replay } from "./api.js";
-import { type Packed, unpack } from "./entities.js";
+import type { Contestant, Events, GameTypes, MatchResult, Player, Replay, SceneOptions } from "./api.js";
+import { type Packed, Scenes } from "./entities.js";
 import { asError, TickwireError } from "./error.js";
 import { Listeners } from "./listeners.js";
 import { loadWasm } from "./load.js";
@@ -49,6 +49,7 @@ class Playback<G extends GameTypes> implements Replay<G> {
 
   #file: MatchFile | null;
   readonly #about: About;
+  readonly #scenes = new Scenes();
   readonly #listeners = new Listeners<G>();
   #rosterVersion = 0;
   #viewVersion = 0;
@@ -88,9 +89,9 @@ class Playback<G extends GameTypes> implements Replay<G> {
     this.#speed = speed;
   }
 
-  entities(): readonly G["entity"][] {
+  entities(options?: SceneOptions): readonly G["entity"][] {
     this.#advance();
-    return this.#file ? unpack(this.#file.entities(this.tick) as Packed) : [];
+    return this.#file ? this.#scenes.unpack(this.#file.entities(this.tick) as Packed, options) : [];
   }
 
   on<K extends keyof Events<G>>(type: K, listener: (value: Events<G>[K]) => void): () => void {

@@ -1,7 +1,7 @@
 // A live room: the wasm client's state as properties, its events as listeners, its requests as promises.
 
 import type * as api from "./api.js";
-import { type Packed, repack, unpack } from "./entities.js";
+import { type Packed, repack, Scenes, unpack } from "./entities.js";
 import { asError, throwLater, TickwireError } from "./error.js";
 import { Listeners } from "./listeners.js";
 import type { Bindings } from "./load.js";
@@ -45,6 +45,7 @@ export class LiveRoom<G extends api.GameTypes> implements api.Room<G> {
   fallbackReason: string | null = null;
 
   readonly #listeners = new Listeners<G>();
+  readonly #scenes = new Scenes();
   readonly #requests = new Map<number, Waiter>();
   /** Null once the room is closed. */
   #session: Session | null;
@@ -108,9 +109,9 @@ export class LiveRoom<G extends api.GameTypes> implements api.Room<G> {
     return this.#listeners.on(type, listener);
   }
 
-  entities(): readonly api.Drawn<G["entity"]>[] {
+  entities(options?: api.SceneOptions): readonly api.Drawn<G["entity"]>[] {
     this.#use((session) => {
-      this.#entities = this.#unpack(session.entities() as Packed);
+      this.#entities = this.#unpack(session.entities() as Packed, options);
       this.#tick = session.tick();
       this.#ownTick = session.ownTick();
     });
@@ -158,9 +159,9 @@ export class LiveRoom<G extends api.GameTypes> implements api.Room<G> {
     this.#close({ code: "left", message: "the player left" });
   }
 
-  #unpack(packed: Packed): readonly G["entity"][] {
+  #unpack(packed: Packed, options?: api.SceneOptions): readonly G["entity"][] {
     const began = performance.now();
-    const entities = unpack(packed);
+    const entities = this.#scenes.unpack(packed, options);
     this.#unpackingMs += performance.now() - began;
     return entities;
   }

@@ -16,7 +16,7 @@ export const mount: Mount<Types> = (stage) => {
   stage.root.append(element);
   return {
     frame(now) {
-      const entities = match.entities();
+      const entities = match.entities({ reuse: true });
       const players = entities.filter((entity): entity is Player => entity.kind === "player");
       // A spectator follows whoever is first.
       const followed = players.find(({ seat }) => seat === match.seat) ?? players[0];

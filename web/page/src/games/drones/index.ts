@@ -71,7 +71,7 @@ class DronesView implements View {
 
   frame(now: number): void {
     const { match } = this.#stage;
-    const [before, scene, elapsed] = [this.#scene, sceneOf(match.entities()), now - this.#drawnAt];
+    const [before, scene, elapsed] = [this.#scene, sceneOf(match.entities({ reuse: true })), now - this.#drawnAt];
     this.#scene = scene;
     this.#drawnAt = now;
     const followed = match.seat ?? this.#watch(scene);
