@@ -32,8 +32,8 @@ pub fn run(&Settings { clients, seconds, runs, .. }: &Settings) -> Result<()> {
     row("CPU per client-second in one room", crowd(cpu), "µs", Target::None);
     row("one room against small rooms", ratio, "×", Target::AtMost(2.0));
     row("ticks", crowd(|run| run.server_ticks_per_second), "/s", Target::AtLeast(FULL_TICK_RATE));
-    row("snapshots per client", crowd(|run| run.snapshots_per_second), "/s", Target::AtLeast(29.0));
-    row("server CPU", crowd(cpu) * f64::from(clients) / 1e6, "cores", Target::AtMost(1.0));
+    row("snapshots per client", crowd(|run| run.snapshots_per_second), "/s", Target::AtLeast(29.5));
+    row("server CPU", crowd(cpu) * f64::from(clients) / 1e6, "cores", Target::AtMost(0.6));
     row("tick time, p99", crowd(|run| run.tick_ms.p99), "ms", Target::None);
     row("bytes down per client", crowd(|run| run.down_bytes_per_second) / 1e3, "kB/s", Target::None);
     row("generator CPU", crowd(|run| run.generator_cpu_share), "cores", Target::None);

@@ -28,6 +28,7 @@ mod rooms;
 mod serve;
 mod signals;
 mod token;
+mod tune;
 mod types;
 
 use std::process::ExitCode;
@@ -59,6 +60,10 @@ enum CliCommand {
     Dev(dev::DevFlags),
     /// In a game's crate: build its page for release
     Page(dev::page::PageFlags),
+    /// In a game's crate: build its server for release, optimised by a profile of its own load test
+    Tune,
+    #[command(hide = true)]
+    Train(tune::train::TrainFlags),
     #[command(hide = true)]
     StateShape(dev::state_shape::StateShapeFlags),
     /// Run a server
@@ -99,6 +104,8 @@ pub fn run(service: impl Into<Service>) -> ExitCode {
         CliCommand::New(flags) => new::run(flags),
         CliCommand::Dev(flags) => dev::run(flags),
         CliCommand::Page(flags) => dev::page::run_command(flags),
+        CliCommand::Tune => tune::run_command(),
+        CliCommand::Train(flags) => tune::train::run_command(&games, flags),
         CliCommand::StateShape(flags) => dev::state_shape::run_command(&games, flags),
         CliCommand::Serve(flags) => serve::run(service, flags, &logging),
         CliCommand::Rooms(flags) => rooms::run(&games, flags),

@@ -5,17 +5,17 @@ use std::path::{self, Path, PathBuf};
 use std::process::Command;
 
 use crate::crates::{LICENCES, VERSION};
-use crate::process::{build_release, finish, output, release_binary, target_folder, works, workspace};
+use crate::process::{build_release, finish, output, target_folder, works, workspace};
 use crate::toolchain::host;
-use crate::{files, licences, sdk, setup, web};
+use crate::{files, licences, sdk, setup, tuned, web};
 
 pub const NOTICES: &str = "THIRD-PARTY-NOTICES.txt";
 
 pub fn dist() -> Result<PathBuf, String> {
     setup::c_compiler()?;
     web::build(&web::tools()?, None)?;
-    build_release("--bin tickwire --lib")?;
-    pack(release_binary("tickwire")?.get_program().as_ref())
+    build_release("--lib")?;
+    pack(&tuned::build()?)
 }
 
 /// Writes the archive around `binary`, with the npm package as it was last built, and the native libraries that lie

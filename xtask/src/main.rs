@@ -21,6 +21,7 @@ mod templates;
 mod test;
 mod toolchain;
 mod trial;
+mod tuned;
 mod web;
 
 use std::ffi::OsString;
@@ -42,14 +43,14 @@ const USAGE: &str = "usage: cargo xtask <task>
   header         write the C header anew
   platforms      only the last part of that: type-check for other systems, and verify recorded matches on
                  x86-64, wasm32 and aarch64
-  bench [args…]  build for release and run the benchmarks; args go to `tickwire-bench`
+  bench [args…]  make the tuned build and run the benchmarks; args go to `tickwire-bench`
   licences       only check the licences and sources of the dependencies
   crates         only package the crates, with the page that was last built, and check their files
   api [--record [--break]]
                  compare the Rust libraries with the last release, and the npm package and the commands
                  with api/; --record writes additions there, and with --break it accepts breaks too
   dist [--binary FILE]
-                 build the page and a release binary, and write an archive to target/dist; with --binary,
+                 build the page and the tuned binary, and write an archive to target/dist; with --binary,
                  build nothing and pack FILE
   packages [git] [crates] [archive | FILE]
                  outside the checkout, install from git, from the packaged crates and from a fresh archive

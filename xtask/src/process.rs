@@ -29,7 +29,11 @@ pub fn build_workspace() -> Result<(), String> {
 /// Builds `targets` for release. The packages are always the same, so that the benchmarks and the archive share
 /// their libraries.
 pub fn build_release(targets: &str) -> Result<(), String> {
-    finish(&mut cargo(&format!("build --release -p tickwire -p tickwire-bench -p tickwire-native {targets}")))
+    finish(&mut release_build(targets))
+}
+
+pub fn release_build(targets: &str) -> Command {
+    cargo(&format!("build --release -p tickwire -p tickwire-bench -p tickwire-native {targets}"))
 }
 
 /// The `tickwire` that [`build_workspace`] builds.

@@ -22,6 +22,16 @@ pub fn component(name: &str, subcommand: &str) -> Result<(), String> {
         .map_err(|why| format!("{name} is missing and {why}; install it the way you installed Rust"))
 }
 
+/// For `llvm-profdata`, which must be of the compiler's own version.
+pub fn llvm_tools() -> Result<(), String> {
+    let libraries = output(Command::new("rustc").args(["--print", "target-libdir"]))?;
+    if works(Command::new(Path::new(&libraries).with_file_name("bin").join("llvm-profdata")).arg("--version"))
+    {
+        return Ok(());
+    }
+    finish(Command::new("rustup").args(["component", "add", "llvm-tools"]))
+}
+
 /// `ring` has C in it. Without this check the build fails late, deep in a build script's output.
 pub fn c_compiler() -> Result<(), String> {
     // MSVC is not on the path; the build finds it through the registry.

@@ -78,8 +78,12 @@ pub fn run(command: &mut Command, echo: Echo) -> Result<String> {
 
 /// Builds the server with the dev profile, and returns its file.
 pub fn server(project: &Project) -> Result<PathBuf> {
-    let mut build = cargo();
-    build.args(["build", "--message-format=json-render-diagnostics", "--bin", &project.binary]);
+    server_with(project, cargo().arg("build"))
+}
+
+/// The same with a `cargo build` that has flags of its own.
+pub fn server_with(project: &Project, build: &mut Command) -> Result<PathBuf> {
+    build.args(["--message-format=json-render-diagnostics", "--bin", &project.binary]);
     let messages = run(build.current_dir(&project.folder), Echo::Live)?;
     let executable = |line| Some(serde_json::from_str::<Value>(line).ok()?["executable"].as_str()?.into());
     messages.lines().rev().find_map(executable).context("cargo built no binary")

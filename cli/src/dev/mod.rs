@@ -2,9 +2,9 @@
 //!
 //! A swap is a restart: the old server saves its rooms, and the new one recovers them. Clients redial by themselves.
 
-mod build;
+pub mod build;
 pub mod page;
-mod project;
+pub mod project;
 mod server;
 pub mod state_shape;
 mod status;

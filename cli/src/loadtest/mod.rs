@@ -9,6 +9,7 @@ mod swarm;
 mod timers;
 
 use std::hash::{BuildHasher, RandomState};
+use std::net::IpAddr;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
@@ -16,7 +17,7 @@ use clap::{Args, value_parser};
 use serde_json::Value;
 use tickwire_client_core::quic::{KeyPin, Trust, resolve};
 use tickwire_client_core::{Client, Join, SyncMode};
-use tickwire_sim::{GameType, Games, Rules};
+use tickwire_sim::{FieldType, GameType, Games, Rules};
 
 use self::metrics::Scraper;
 use self::own_server::OwnServer;
@@ -39,6 +40,9 @@ pub struct LoadtestFlags {
     /// Verify the server by the key pin that it printed, instead of by the system's roots
     #[arg(long, value_name = "HASH", requires = "server")]
     pin: Option<KeyPin>,
+    /// The address on which the server that it starts listens
+    #[arg(long, value_name = "IP", default_value = "127.0.0.1", conflicts_with = "server")]
+    listen: IpAddr,
     /// The game to play [default: this program's first]
     #[arg(long)]
     game: Option<String>,
@@ -56,9 +60,15 @@ pub struct LoadtestFlags {
     sync: Option<SyncMode>,
     #[command(flatten)]
     options: GameOptions,
-    /// Input packets a second from each player
+    /// The most input packets a second from each player
     #[arg(long, value_name = "N", default_value = "30", value_parser = value_parser!(u16).range(10..=200))]
     input_rate: u16,
+    /// Change each player's input on every tick, as a mouse does
+    #[arg(long)]
+    mouse: bool,
+    /// Have each player hold this input, in place of the game's bot
+    #[arg(long, value_name = "JSON", conflicts_with = "mouse")]
+    hold: Option<String>,
     #[command(flatten)]
     link: LinkFlags,
     /// Print one JSON object instead of a table
@@ -98,9 +108,24 @@ impl LoadtestFlags {
         Ok(RoomSetup { players, options: Value::Object(options).to_string(), rules })
     }
 
-    fn players(&self, games: &Games) -> Result<Vec<Client>> {
-        let game = flags::game_or_first(games, self.game.as_deref()).map_err(wrong_call)?;
-        let room = self.room(game)?;
+    /// The input of `--hold`.
+    fn held_input(&self, rules: &Rules) -> Result<Option<Value>> {
+        let inputs = rules.schema().input();
+        let game = rules.game().name();
+        if self.mouse && !has_axis(rules) {
+            return Err(wrong_call(format!("--mouse needs an input that is no button, and {game} has none")));
+        }
+        let Some(json) = &self.hold else { return Ok(None) };
+        if inputs.is_empty() {
+            return Err(wrong_call(format!("--hold needs a held input, and {game} has none")));
+        }
+        let input = json.parse().map_err(|error| wrong_call(format!("--hold is not JSON: {error}")))?;
+        inputs.pack_json(&input).map_err(|error| wrong_call(format!("--hold: {error}")))?;
+        Ok(Some(input))
+    }
+
+    fn players(&self, room: &RoomSetup) -> Vec<Client> {
+        let game = room.rules.game();
         // Two load tests on one server must not meet in a room.
         let run_id = RandomState::new().hash_one(()) as u32;
         let mut players = Vec::new();
@@ -110,27 +135,33 @@ impl LoadtestFlags {
             join.private = true;
             join.sync = self.sync;
             join.options = room.options.clone();
-            let client = Client::new(join).with_rules(&room.rules).headless();
-            players.push(client.input_rate(self.input_rate).autoplay(u64::from(number).into()));
+            let client = Client::new(join).with_rules(&room.rules).headless().input_rate(self.input_rate);
+            let seed = u64::from(number).into();
+            players.push(match (&self.hold, self.mouse) {
+                (Some(_), _) => client,
+                (None, true) => client.autoplay_with_mouse(seed),
+                (None, false) => client.autoplay(seed),
+            });
         }
-        Ok(players)
+        players
     }
 }
 
 pub fn run(games: &Games, flags: LoadtestFlags) -> Result<()> {
-    let players = flags.players(games)?;
+    let room = flags.room(flags::game_or_first(games, flags.game.as_deref()).map_err(wrong_call)?)?;
+    let held = flags.held_input(&room.rules)?;
     raise_file_limit(flags.clients)?;
     let interrupt = Interrupt::watch()?;
     let mut own_server = None;
     let target = match &flags.server {
         Some(server) => resolve(server, flags::trust(flags.pin)).map_err(flags::classify_connect_error)?,
         None => {
-            let own_server = own_server.insert(OwnServer::start()?);
-            resolve(&own_server.child.address, Trust::System)?
+            let own_server = own_server.insert(OwnServer::start(flags.listen)?);
+            resolve(&own_server.address()?.to_string(), Trust::System)?
         }
     };
-    let mut swarm = Swarm::new(target, flags.link.link(), interrupt)?;
-    swarm.join(players)?;
+    let mut swarm = Swarm::new(target, flags.link.link(), held, interrupt)?;
+    swarm.join(flags.players(&room))?;
     tracing::info!("{} clients have joined; measuring for {:?}", swarm.client_counts().joined, flags.seconds);
 
     let mut scraper = own_server.as_ref().map(|own| Scraper::start(&own.child.admin_url)).transpose()?;
@@ -147,9 +178,18 @@ pub fn run(games: &Games, flags: LoadtestFlags) -> Result<()> {
     let usage = scraped.as_ref().ok().and_then(Option::as_ref);
     let report = LoadReport::new(swarm.client_counts(), &measured, usage);
     let printed = if flags.json { output::json(&report) } else { output::table(&report.rows()) };
+    drop(swarm);
+    if let Some(own_server) = own_server {
+        own_server.stop();
+    }
     report.verdict()?;
     scraped?;
     printed
+}
+
+/// Whether the game's input has a field for `--mouse` to move.
+pub fn has_axis(rules: &Rules) -> bool {
+    rules.schema().input().fields().iter().any(|field| *field.field_type() != FieldType::Flag)
 }
 
 fn raise_file_limit(clients: u16) -> Result<()> {

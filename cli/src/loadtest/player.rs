@@ -1,5 +1,6 @@
 //! One synthetic player, and what it adds to the counters.
 
+use serde_json::Value;
 use tickwire_client_core::{Event, Sample, Stats};
 use tickwire_sim::{Code, Reason, Timestamp};
 use tickwire_sim_tests::{LoadClient, PacketBuffers};
@@ -16,14 +17,16 @@ enum Progress {
 
 pub struct SyntheticPlayer {
     pub connection: LoadClient,
+    /// The input that it holds, if no bot plays for it.
+    held: Option<Value>,
     progress: Progress,
     /// The client's statistics, as far as they have been added to the run's counters.
     counted: Stats,
 }
 
 impl SyntheticPlayer {
-    pub fn new(connection: LoadClient) -> Self {
-        Self { connection, progress: Progress::Dialling, counted: Stats::default() }
+    pub fn new(connection: LoadClient, held: Option<Value>) -> Self {
+        Self { connection, held, progress: Progress::Dialling, counted: Stats::default() }
     }
 
     /// Empties the socket.
@@ -64,6 +67,7 @@ impl SyntheticPlayer {
                     counters.clients.joined += 1;
                     counters.clients.dialling -= 1;
                 }
+                Event::Started => self.hold_input(),
                 Event::Reconnecting(reason) if reason.code == Code::MOVED => {}
                 Event::Reconnecting(reason) | Event::Closed(reason) => self.count_drop(reason, counters),
                 _ => {}
@@ -86,6 +90,16 @@ impl SyntheticPlayer {
         counters.clients.decode_errors += stats.decode_errors - self.counted.decode_errors;
         counters.clients.desyncs += stats.desyncs - self.counted.desyncs;
         self.counted = stats;
+    }
+
+    fn hold_input(&mut self) {
+        let client = self.connection.client();
+        if let Some(input) = &self.held
+            && let Some(seat) = client.seat()
+            && let Err(error) = client.set_input_json(seat, input)
+        {
+            tracing::warn!("a player cannot hold its input: {error}");
+        }
     }
 
     fn count_drop(&mut self, reason: Reason, counters: &mut RunCounters) {

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, anyhow, bail};
 use cpu_time::ProcessTime;
 use mio::{Events, Poll, Registry, Token};
+use serde_json::Value;
 use tickwire_client_core::Client;
 use tickwire_client_core::quic::Target;
 use tickwire_sim::Timestamp;
@@ -32,6 +33,8 @@ const MAX_READY: usize = 4096;
 pub struct Swarm {
     target: Target,
     link: Link,
+    /// What players without a bot hold.
+    held: Option<Value>,
     interrupt: Interrupt,
     origin: Instant,
     poll: Poll,
@@ -44,11 +47,12 @@ pub struct Swarm {
 }
 
 impl Swarm {
-    pub fn new(target: Target, link: Link, interrupt: Interrupt) -> Result<Self> {
+    pub fn new(target: Target, link: Link, held: Option<Value>, interrupt: Interrupt) -> Result<Self> {
         let poll = Poll::new()?;
         Ok(Self {
             target,
             link,
+            held,
             interrupt,
             origin: Instant::now(),
             registry: Arc::new(poll.registry().try_clone()?),
@@ -102,7 +106,7 @@ impl Swarm {
         let index = self.players.len();
         let connection = LoadClient::new(client, &self.target, self.link, &self.registry, Token(index))
             .map_err(|error| anyhow!("cannot open a socket for client {}: {error}", index + 1))?;
-        self.players.push(SyntheticPlayer::new(connection));
+        self.players.push(SyntheticPlayer::new(connection, self.held.clone()));
         self.timers.add_player();
         self.counters.clients.dialling += 1;
         self.schedule(index, self.now());

@@ -77,3 +77,28 @@ fn a_load_test_of_a_turn_based_game_counts_views_and_times_answers() {
     assert!(report["input_latency_ms"]["p50"].as_f64() >= Some(40.0), "{report}");
     assert_eq!(report["interpolation_delay_ms"], Value::Null);
 }
+
+#[test]
+fn players_who_hold_still_cost_less_than_those_with_a_mouse() {
+    let run = |flags: &str| {
+        let call = format!("loadtest --clients 2 --option min_speed=0 --seconds 3 --json {flags}");
+        report(&Process::run(&mut tickwire(&call)), 2)
+    };
+    let (still, mouse) = (run(r#"--hold {"throttle":-1} --listen 0.0.0.0"#), run("--mouse"));
+    assert_eq!(still["bytes_by_kind"]["bullet"], 0.0, "{still}");
+    for field in ["/bytes_by_kind/drone", "/up_bytes_per_second"] {
+        let [less, more] = [&still, &mouse].map(|report| report.pointer(field).and_then(Value::as_f64));
+        assert!(less.is_some() && less < more, "{field} in {still} and {mouse}");
+    }
+}
+
+#[test]
+fn an_input_that_cannot_be_held_gets_one_line() {
+    for (flags, why) in [
+        ("--hold {", "not JSON"),
+        (r#"--hold {"jump":true}"#, "no field \"jump\""),
+        ("--mouse --game gomoku", "gomoku has none"),
+    ] {
+        Process::run(&mut tickwire(&format!("loadtest {flags}"))).assert_one_line(2, why);
+    }
+}

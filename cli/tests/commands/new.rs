@@ -54,9 +54,9 @@ fn a_game_depends_on_the_tickwire_that_made_it_or_on_the_url() {
 }
 
 #[test]
-fn dev_and_page_outside_a_crate_say_so() {
+fn dev_page_and_tune_outside_a_crate_say_so() {
     let folder = tempfile::tempdir().unwrap();
-    for command in ["dev", "page"] {
+    for command in ["dev", "page", "tune"] {
         run_in(&folder, &[command]).assert_one_line(2, "no Cargo.toml");
     }
 }
