@@ -247,7 +247,7 @@ impl RealTime {
         };
         events.stats.updates += u64::from(is_news);
         self.clock.observe(now, &header, ack_before, ack);
-        self.uplink.note_datagram(now, header.seq, ack);
+        self.uplink.note_datagram(now, header.seq, bytes.len(), ack);
         if self.uplink.has_lost_packet(now, header.inputs_through, self.clock.longest_round_trip()) {
             self.clock.link.doubt(now);
         }
@@ -291,7 +291,7 @@ impl RealTime {
 
     fn send_if_due(&mut self, now: Timestamp, outbox: &mut Outbox) {
         let has_turn = self.sends_inputs() && self.uplink.are_inputs_due(now, self.inputs.closed());
-        let needs_turn = !self.uplink.link_is_clean || self.inputs.has_unacked_changes();
+        let needs_turn = !self.uplink.may_pause() || self.inputs.has_unacked_changes();
         if (has_turn && needs_turn) || self.uplink.is_ack_due(now) {
             self.send(now, outbox);
         } else if has_turn {

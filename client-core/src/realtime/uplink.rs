@@ -18,6 +18,9 @@ use super::tuning::Tuning;
 
 /// An ack covers 33 datagrams, so one leaves after this many whether or not inputs are due.
 const ACK_EVERY: u64 = 16;
+/// Once this much has come, its ack does not wait for long even on a clean link. Predicted sets are differences from
+/// the last one acknowledged, and congestion control steers by acks.
+const MAX_UNACKED_BYTES: usize = 1100;
 
 /// The server's datagrams that have come.
 #[derive(Clone, Copy)]
@@ -54,7 +57,8 @@ pub(super) struct Uplink {
     /// The last tick of input that has had its turn.
     through: Tick,
     awaited: Option<AwaitedPacket>,
-    /// Whether only the packets that the server needs are sent.
+    /// Of the datagrams since the last packet.
+    unacked_bytes: usize,
     pub link_is_clean: bool,
     /// These two keep their memory from one packet to the next.
     packet: InputPacket,
@@ -75,6 +79,7 @@ impl Uplink {
             last: LastPacket { at: now, acked_seq: 0 },
             through: start.tick.min(Tick::MAX),
             awaited: None,
+            unacked_bytes: 0,
             link_is_clean: false,
             packet: InputPacket::default(),
             writer: BitWriter::default(),
@@ -91,8 +96,9 @@ impl Uplink {
         Some(self.received?.ack)
     }
 
-    /// The datagram `seq` has come, and `ack` includes it.
-    pub fn note_datagram(&mut self, now: Timestamp, seq: u64, ack: Ack) {
+    /// The datagram `seq` has come with this many bytes, and `ack` includes it.
+    pub fn note_datagram(&mut self, now: Timestamp, seq: u64, bytes: usize, ack: Ack) {
+        self.unacked_bytes += bytes;
         let latest_at = match self.received {
             Some(received) if seq != ack.latest => received.latest_at,
             _ => now,
@@ -127,8 +133,13 @@ impl Uplink {
         self.through = closed;
     }
 
+    /// Whether the server can wait for its ack.
+    pub fn may_pause(&self) -> bool {
+        self.link_is_clean && self.unacked_bytes < MAX_UNACKED_BYTES
+    }
+
     fn heartbeat(&self) -> Duration {
-        if self.link_is_clean { CLEAN_LINK_PAUSE } else { HEARTBEAT }
+        if self.may_pause() { CLEAN_LINK_PAUSE } else { HEARTBEAT }
     }
 
     /// Whether a packet is due even without new inputs.
@@ -174,6 +185,7 @@ impl Uplink {
         let acked_seq = self.ack().map_or(0, |ack| ack.latest);
         self.last = LastPacket { at: now, acked_seq };
         self.through = inputs.closed();
+        self.unacked_bytes = 0;
         self.awaited.get_or_insert(AwaitedPacket { sent_at: now, through: self.through });
         self.writer.to_bytes()
     }

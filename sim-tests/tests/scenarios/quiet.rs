@@ -58,6 +58,14 @@ fn what_moves_by_itself_keeps_the_snapshots_coming() {
 }
 
 #[test]
+fn large_snapshots_are_acknowledged_at_the_input_rate() {
+    let mut network = Scenario::new::<Probe>().option("markers", 250).option("restless", true).start();
+    network.run(secs(3));
+    let Traffic { bytes_up, .. } = traffic(&mut network);
+    assert!(bytes_up >= 30 * PACKET_BYTES, "{bytes_up} B/s");
+}
+
+#[test]
 fn a_lossy_link_gets_every_packet_until_it_has_healed() {
     let link = Link::rtt_ms(100);
     let mut network = still_room(link);
