@@ -46,7 +46,8 @@ impl Client {
     }
 
     /// Gives a command for the tick that is open at `now`. Like every request it takes effect exactly
-    /// once or is refused, and the returned number comes back in [`Event::Accepted`] or [`Event::Refused`].
+    /// once or is refused, and the returned number comes back in [`Event::Accepted`](crate::Event::Accepted) or
+    /// [`Event::Refused`](crate::Event::Refused).
     pub fn command(
         &mut self,
         now: Timestamp,

@@ -97,7 +97,7 @@ impl Client {
         Self::with_purpose(Purpose::EnterRoom, join)
     }
 
-    /// A client that enters no room: it gets a game's public rooms as [`Event::Rooms`], and closes.
+    /// A client that enters no room: it gets a game's public rooms as [`Event::Rooms`](crate::Event::Rooms), and closes.
     pub fn listing(game: &str, token: Option<&str>) -> Self {
         let mut join = Join::new(game, "");
         join.token = token.map(str::to_owned);
