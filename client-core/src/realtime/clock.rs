@@ -278,9 +278,10 @@ impl ClockSync {
         self.offsets = Some(offsets);
     }
 
-    /// Whether the link is clean, and the clocks need few samples.
+    /// Whether the link is clean, and the clocks need few samples. Delays that vary much may be a queue that fills.
     pub fn is_steady(&self, now: Timestamp) -> bool {
-        self.up.samples.len() >= SETTLING_ECHOES && self.link.is_clean(now)
+        let is_even = self.down.p95 - self.down.median < self.ticks(SURPRISE_MS);
+        is_even && self.up.samples.len() >= SETTLING_ECHOES && self.link.is_clean(now)
     }
 
     /// A datagram that comes this long after a packet has left is sent by a server that should have the packet.
