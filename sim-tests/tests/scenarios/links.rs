@@ -31,14 +31,14 @@ fn ages(network: &mut Network, time: Duration) -> Vec<Duration> {
 #[test]
 fn a_narrow_link_gets_fewer_fresh_snapshots_and_recovers_within_a_second() {
     let link = Link::rtt_ms(100).mtu(1200);
-    for bandwidth in [3000, 5000, 8000] {
+    for bandwidth in (3000..=8000).step_by(200) {
         let mut network = busy_room(link);
         network.set_downlink(ALICE, link.bandwidth(bandwidth, secs(5)));
         let onset = ages(&mut network, secs(3));
         let squeezed = ages(&mut network, secs(7));
         assert!(onset.iter().all(|age| *age < secs(1)), "{bandwidth}: {onset:?}");
         assert!(
-            (35..=210).contains(&squeezed.len()) && squeezed.iter().all(|age| *age <= millis(400)),
+            (35..=210).contains(&squeezed.len()) && squeezed.iter().all(|age| *age <= millis(150)),
             "{bandwidth}: {squeezed:?}"
         );
         network.set_downlink(ALICE, link);

@@ -81,6 +81,16 @@ struct SentDatagram {
 struct RateCut {
     at: Timestamp,
     rtt: Duration,
+    /// The longest round trip since.
+    peak: Duration,
+}
+
+impl RateCut {
+    /// Whether sending less has left the round trip as it was. A queue that has grown and is now draining passes
+    /// through its old length too.
+    fn changed_nothing(self, rtt: Duration) -> bool {
+        rtt.abs_diff(self.rtt) < QUEUE_DELAY / 3 && self.peak < rtt + QUEUE_DELAY / 2
+    }
 }
 
 pub(super) struct CongestionControl {
@@ -236,17 +246,20 @@ impl CongestionControl {
             }
             return;
         }
+        if let Some(cut) = &mut self.cut {
+            cut.peak = cut.peak.max(rtt);
+        }
         match self.cut {
             // The last cut has had no time to show.
             Some(cut) if now - cut.at < 2 * rtt => {}
-            // Sending less has not moved the round trip, so the path itself has become longer.
-            Some(cut) if rtt.abs_diff(cut.rtt) < QUEUE_DELAY / 3 => {
+            // The path itself has become longer.
+            Some(cut) if cut.changed_nothing(rtt) => {
                 self.best_rtt = Some(rtt);
                 self.cut = None;
             }
             _ => {
                 self.rate = (self.rate.min(delivery_rate) * DECREASE).max(MIN_RATE);
-                self.cut = Some(RateCut { at: now, rtt });
+                self.cut = Some(RateCut { at: now, rtt, peak: rtt });
             }
         }
     }
