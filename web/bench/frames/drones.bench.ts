@@ -33,7 +33,7 @@ test("64 drones", async ({ serve, page }) => {
 
   await setLink(page, PERFECT);
   const perfect = await record(page);
-  costRows("64 drones, all firing, on a perfect link", perfect, { p99: 2 });
+  costRows("64 drones, all firing, on a perfect link", perfect, { median: 0.5, p99: 2 });
   smoothnessRows(smoothness(perfect, "drawn", options));
 
   await setLink(page, POOR, LOSS_SETTLE_MS);
