@@ -1,12 +1,13 @@
 //! The server that a load test starts for itself.
 
 use std::io;
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::net::{IpAddr, SocketAddr};
 use std::process::Command;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow};
 use tempfile::TempDir;
+use tickwire_server::dialable;
 
 use crate::child_server::ChildServer;
 
@@ -27,15 +28,7 @@ impl OwnServer {
 
     /// Where its clients dial: on loopback, if it listens on every address.
     pub fn address(&self) -> Result<SocketAddr> {
-        let mut address: SocketAddr = self.child.address.parse()?;
-        if address.ip().is_unspecified() {
-            address.set_ip(if address.is_ipv4() {
-                Ipv4Addr::LOCALHOST.into()
-            } else {
-                Ipv6Addr::LOCALHOST.into()
-            });
-        }
-        Ok(address)
+        Ok(dialable(self.child.address.parse()?))
     }
 
     /// Lets it end by itself, as a build with counters must in order to write them.
