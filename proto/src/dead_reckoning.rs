@@ -38,6 +38,11 @@ const MAX_LEN_BITS: usize = 32;
 /// Extrapolation stops here, which keeps its products in range. The server then sends a new version.
 const MAX_AGE: i64 = PARTS_PER_TICK << 19;
 
+#[inline]
+fn in_parts(ticks: u64) -> i64 {
+    (ticks as i64).saturating_mul(PARTS_PER_TICK)
+}
+
 /// How one field drives another.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Rate {
@@ -241,7 +246,7 @@ impl FieldLayout {
         })
     }
 
-    fn write(&self, value: &Quantised, writer: &mut BitWriter) {
+    pub fn write(&self, value: &Quantised, writer: &mut BitWriter) {
         match value {
             Quantised::Steps(id) if self.ty == FieldType::Entity => {
                 writer.golomb(*id as u64, ENTITY_ID_ORDER)
@@ -280,7 +285,7 @@ impl FieldLayout {
         Ok(parts)
     }
 
-    fn read(&self, reader: &mut BitReader<'_>) -> Result<Quantised, ProtocolError> {
+    pub fn read(&self, reader: &mut BitReader<'_>) -> Result<Quantised, ProtocolError> {
         Ok(match self.ty {
             FieldType::Entity => {
                 Quantised::Steps(reader.bounded(ENTITY_ID_ORDER, 1 << 32, "an entity id")? as i64)
@@ -330,7 +335,7 @@ impl GroupLayout {
     /// Whether a client that extrapolates `sent` for `age` ticks is still within tolerance of `truth`.
     #[inline]
     pub fn is_within_tolerance(&self, sent: &[Quantised], age: u64, truth: &[Value]) -> bool {
-        let age = (age as i64).saturating_mul(PARTS_PER_TICK);
+        let age = in_parts(age);
         let mut fields = self.fields.iter().zip(sent).zip(truth);
         fields.all(|((field, value), truth)| field.is_within_tolerance(value, sent, age, truth))
     }
@@ -361,16 +366,28 @@ impl GroupLayout {
     /// Replaces the contents of `writer`.
     #[inline]
     pub fn encode(&self, values: &[Quantised], writer: &mut BitWriter) {
+        self.encode_with(values, writer, |index, field, writer| field.write(&values[index], writer));
+    }
+
+    /// The same, with `write` for each field that is not left out.
+    #[inline]
+    pub fn encode_with(
+        &self,
+        values: &[Quantised],
+        writer: &mut BitWriter,
+        write: impl Fn(usize, &FieldLayout, &mut BitWriter),
+    ) {
         writer.clear();
-        let fields = self.fields.iter().zip(values);
         let mut has_rates = true;
         if self.has_optional_rates {
-            has_rates =
-                fields.clone().any(|(field, value)| field.is_only_a_rate() && *value != field.no_rate());
+            let mut fields = self.fields.iter().zip(values);
+            has_rates = fields.any(|(field, value)| field.is_only_a_rate() && *value != field.no_rate());
             writer.flag(has_rates);
         }
-        for (field, value) in fields.filter(|(field, _)| has_rates || !field.is_only_a_rate()) {
-            field.write(value, writer);
+        for (index, field) in self.fields.iter().enumerate() {
+            if has_rates || !field.is_only_a_rate() {
+                write(index, field, writer);
+            }
         }
     }
 
@@ -378,20 +395,34 @@ impl GroupLayout {
     pub fn decode(
         &self,
         reader: &mut BitReader<'_>,
-        mut on_field: impl FnMut(usize, usize),
+        on_field: impl FnMut(usize, usize),
     ) -> Result<QuantisedGroup, ProtocolError> {
+        self.decode_with(reader, on_field, FieldLayout::read)
+    }
+
+    /// The same, with `read` for each field that is not left out.
+    pub fn decode_with<T: From<Quantised>>(
+        &self,
+        reader: &mut BitReader<'_>,
+        mut on_field: impl FnMut(usize, usize),
+        read: impl Fn(&FieldLayout, &mut BitReader<'_>) -> Result<T, ProtocolError>,
+    ) -> Result<SmallVec<[T; 5]>, ProtocolError> {
         let has_rates = !self.has_optional_rates || reader.flag()?;
-        let mut values = QuantisedGroup::with_capacity(self.fields.len());
+        let mut values = SmallVec::with_capacity(self.fields.len());
         for (index, field) in self.range.clone().zip(&self.fields) {
             let left = reader.left();
-            values.push(if has_rates || !field.is_only_a_rate() {
-                field.read(reader)?
-            } else {
-                field.no_rate()
-            });
+            let is_sent = has_rates || !field.is_only_a_rate();
+            values.push(if is_sent { read(field, reader)? } else { field.no_rate().into() });
             on_field(index, left - reader.left());
         }
         Ok(values)
+    }
+
+    /// The whole steps that the number or angle at `index` has come to, `age` ticks after the version with `values`.
+    #[inline]
+    pub fn expected_steps(&self, index: usize, values: &[Quantised], age: u64) -> i64 {
+        let fixed = self.fields[index].extrapolate(&values[index], 0, values, in_parts(age));
+        (fixed + ONE / 2).div_euclid(ONE)
     }
 
     /// The value of the field at `index`, `age` parts of a tick after the version with `values` began.

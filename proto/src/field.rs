@@ -277,8 +277,12 @@ impl Steps {
 
     /// Like [`Self::quantise`] for an angle, which wraps where a number is clamped.
     pub fn quantise_wrapping(&self, value: f32) -> i64 {
+        self.wrap(nearest(f64::from(value) * self.per_unit))
+    }
+
+    /// Brings an angle's steps into the range.
+    pub fn wrap(&self, steps: i64) -> i64 {
         let full_turn = self.max - self.min + 1;
-        let steps = nearest(f64::from(value) * self.per_unit);
         steps.wrapping_sub(self.min).rem_euclid(full_turn) + self.min
     }
 

@@ -18,6 +18,7 @@ mod bits;
 mod blend;
 pub mod datagram;
 mod dead_reckoning;
+mod delta;
 mod entities;
 mod entity;
 mod field;

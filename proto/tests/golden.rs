@@ -1,7 +1,7 @@
 //! The wire format against recorded bytes, in both directions. A failure here breaks every client.
 
 use std::collections::BTreeMap;
-use std::f32::consts::{FRAC_PI_2, FRAC_PI_4};
+use std::f32::consts::{FRAC_PI_2, FRAC_PI_4, PI};
 use std::fmt::Debug;
 use std::time::Duration;
 
@@ -403,6 +403,19 @@ fn snapshots(golden: &mut Golden) {
     assert_eq!(starved.send(golden, "split_second", 0), (false, true));
 }
 
+/// The ship is a little beyond where it is expected, and has turned back past −π.
+fn deltas(golden: &mut Golden) {
+    let plain = Feed::new(&schema(), &[], &[]);
+    let mut feed = Feed { sender: plain.sender.with_deltas(), replica: plain.replica.with_deltas(), ..plain };
+    let mut truth = world();
+    truth[0].set("heading", -PI);
+    feed.show(golden, "delta_spawn", 100, &truth);
+    truth[0].set("x", 1.75).set("vx", 3.5).set("heading", PI * 127.0 / 128.0);
+    feed.show(golden, "delta_update", 102, &truth);
+    truth[0].set("x", -100.0).set("vx", -16.0).set("lit", false);
+    feed.show(golden, "delta_too_long", 104, &truth);
+}
+
 fn trajectories(golden: &mut Golden) {
     let mut feed = Feed::new(&schema(), &[], &[]);
     let mut truth = world();
@@ -445,7 +458,9 @@ fn spans(golden: &mut Golden) {
 #[test]
 fn everything_on_the_wire_has_its_recorded_bytes() {
     let mut golden = Golden::parse(include_str!("golden.txt"));
-    for check in [client_messages, server_messages, input_packets, headers, snapshots, trajectories, spans] {
+    for check in
+        [client_messages, server_messages, input_packets, headers, snapshots, deltas, trajectories, spans]
+    {
         check(&mut golden);
     }
     golden.finish();

@@ -115,7 +115,7 @@ fn span(at: u64) -> Span {
 fn snapshots(schema: &Schema, tick: Tick) -> [Vec<u8>; 2] {
     let mut dice = Dice::new(0);
     let mut table = Table::new(schema);
-    let mut sender = Sender::default();
+    let mut sender = Sender::default().with_deltas();
     let viewer = Viewer { seats: vec![Seat(0)], teams: vec![Team(0), Team(1)], foci: Vec::new() };
     let mut things: Vec<_> = (0..6).map(|id| Thing::random(id, Tick(id.into()), &mut dice)).collect();
     [0, 1].map(|seq| {
@@ -126,6 +126,7 @@ fn snapshots(schema: &Schema, tick: Tick) -> [Vec<u8>; 2] {
         things.pop();
         for thing in &mut things {
             thing.revisions[0] += 1;
+            thing.position[0] += 0.5;
         }
         table.update(tick + seq, &truth, false).unwrap();
         sender.observe(&table, &viewer);
@@ -173,7 +174,7 @@ fn packets_survive_the_trip_wherever_a_short_counter_would_wrap() {
 fn snapshots_mean_the_same_wherever_a_short_counter_would_wrap() {
     let schema = schema();
     let outcomes = EDGES.map(|at| {
-        let mut replica = Replica::new(&schema, 1);
+        let mut replica = Replica::new(&schema, 1).with_deltas();
         let mut held = Entities::new(&schema);
         for (bytes, tick) in snapshots(&schema, Tick(at - 1)).iter().zip(at - 1..) {
             replica.apply(Tick(tick), &mut BitReader::new(bytes)).unwrap();
@@ -217,15 +218,20 @@ fn damaged_headers_inputs_and_spans_are_refused_or_in_range() {
 #[test]
 fn a_damaged_snapshot_changes_nothing_or_leaves_a_usable_replica() {
     let schema = schema();
-    for valid in snapshots(&schema, Tick(100)) {
-        let mut replica = Replica::new(&schema, 2);
+    let packets = snapshots(&schema, Tick(100));
+    // Updates need something to update.
+    let mut spawned = Replica::new(&schema, 2).with_deltas();
+    spawned.apply(Tick(90), &mut BitReader::new(&packets[0])).unwrap();
+    let fresh = Replica::new(&schema, 2).with_deltas();
+    for (valid, start) in packets.iter().zip([fresh, spawned]) {
+        let mut replica = start.clone();
         let mut dice = Dice::new(1);
-        let mut before = Vec::new();
+        let mut before = look(&start, &schema).to_vec();
         let mut tick = Tick(100);
-        survives(&valid, |bytes| {
+        survives(valid, |bytes| {
             if dice.percent(5) {
-                replica = Replica::new(&schema, 2);
-                before = Vec::new();
+                replica = start.clone();
+                before = look(&start, &schema).to_vec();
             }
             tick = tick + 1;
             let result = replica.apply(tick.back(dice.below(8) as u64), &mut BitReader::new(bytes));
@@ -241,7 +247,8 @@ fn a_damaged_snapshot_changes_nothing_or_leaves_a_usable_replica() {
 fn a_snapshot_cannot_repeat_a_record_without_end() {
     // With no kinds and one slot, each set bit after the first four is a despawn.
     let schema = Schema::new(TickRate(60), 1, Vec::new(), InputSchema::default()).unwrap();
-    let apply = |bytes: &[u8]| Replica::new(&schema, 1).apply(Tick(1), &mut BitReader::new(bytes));
+    let apply =
+        |bytes: &[u8]| Replica::new(&schema, 1).with_deltas().apply(Tick(1), &mut BitReader::new(bytes));
     assert!(apply(&[0xf0, 0]).is_ok());
     let error = apply(&[&[0xf0][..], &[0xff; 1000], &[0]].concat()).unwrap_err();
     assert!(error.to_string().contains("more records than its slots can have"), "{error}");
@@ -278,7 +285,7 @@ fn a_damaged_schema_is_refused_or_safe_to_decode_with() {
     let mut decoded = 0;
     survives(&encode(&start), |body| {
         let ServerMessage::Start(Start { schema, send_interval, .. }) = pop(body)? else { return Ok(()) };
-        let mut replica = Replica::new(&schema, send_interval);
+        let mut replica = Replica::new(&schema, send_interval).with_deltas();
         for (bytes, tick) in packets.iter().zip([Tick(100), Tick::MAX]) {
             decoded += usize::from(replica.apply(tick, &mut BitReader::new(bytes)).is_ok());
             look(&replica, &schema);
@@ -306,7 +313,7 @@ fn trailing_bytes_are_refused() {
         for error in [
             read_input(&schema, &input).err(),
             Span::read(Tick(50), &schema, &mut BitReader::new(&frames)).err(),
-            Replica::new(&schema, 2).apply(Tick(50), &mut BitReader::new(&snapshot)).err(),
+            Replica::new(&schema, 2).with_deltas().apply(Tick(50), &mut BitReader::new(&snapshot)).err(),
             pop::<ClientMessage>(&longer(encode(&ClientMessage::Request(1, Request::Rematch)))).err(),
         ] {
             assert!(

@@ -57,7 +57,7 @@ impl Interpolation {
         let schema = &start.schema;
         let local_world = level.map(|level| Box::new(LocalWorld::new(level, start, tuning.stopwatch)));
         if !tuning.draws {
-            let replica = Replica::without_history(schema);
+            let replica = Replica::without_history(schema).with_deltas();
             return Self { replica, has_snapshot: false, prediction: None, local_world };
         }
         let model = match (rules, &tuning.predictor) {
@@ -67,7 +67,7 @@ impl Interpolation {
             (None, None) => None,
         };
         Self {
-            replica: Replica::new(schema, start.send_interval),
+            replica: Replica::new(schema, start.send_interval).with_deltas(),
             has_snapshot: false,
             prediction: model.map(|model| Box::new(Prediction::new(model))),
             local_world,

@@ -70,6 +70,10 @@ impl MemberConnection {
         self.protocol >= 2
     }
 
+    pub fn reads_deltas(&self) -> bool {
+        self.protocol >= 2
+    }
+
     pub fn reads_lineups(&self) -> bool {
         self.protocol >= 2
     }

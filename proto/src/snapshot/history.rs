@@ -15,6 +15,7 @@ use smallvec::SmallVec;
 use super::record::GroupVersion;
 use crate::blend::{Gap, blend};
 use crate::dead_reckoning::{GroupLayout, PARTS_PER_TICK};
+use crate::delta::Delta;
 use crate::entities::Entities;
 use crate::entity::Entity;
 use crate::field::FieldType;
@@ -271,6 +272,22 @@ impl EntityHistory {
             }
             None => history.versions.clear(),
         }
+    }
+
+    /// The version from `start` on that a delta stands for. `None` if the group has that one already, or a later one.
+    pub fn version_after(
+        &self,
+        group: usize,
+        start: Tick,
+        delta: Delta,
+        schema: &Schema,
+    ) -> Option<GroupVersion> {
+        let previous = &self.groups[group].versions.last()?.version;
+        let layout = &schema.layout().kinds[self.kind].groups[group];
+        (previous.start < start).then(|| GroupVersion {
+            start,
+            values: delta.after(layout, &previous.values, start.since(previous.start)),
+        })
     }
 
     fn add_empty<'a>(&self, out: &'a mut Entities) -> &'a mut Entity {

@@ -9,7 +9,8 @@
 //! | Word | Meaning |
 //! |---|---|
 //! | Group | Fields of an entity that are sent together, and to the same clients |
-//! | Version | A group's values from some tick on. It is complete in itself, and no delta from another |
+//! | Version | A group's values from some tick on |
+//! | Delta | A moving group's version, as its difference from the one before |
 //! | Slot | An entity's small number on the wire. One slot holds different entities in turn |
 //! | Record | What a packet says about one slot: a spawn, a new version of one group, or a despawn |
 //! | Snapshot | The records that one client is sent for one tick, in one packet or several |
@@ -29,7 +30,8 @@
 //! for each group that the client lacks, and a list of what each packet in flight carried. An ack clears
 //! those bits. A packet that the ack skips makes them due again, and the *current* versions go out. This is
 //! the "most recent state" delivery of Frohnmayer and Gift's *The TRIBES Engine Networking Model*. Quake 3
-//! sends a delta from the last acknowledged snapshot instead, which has to be encoded for each client.
+//! sends a delta from the last acknowledged snapshot instead, which has to be encoded for each client. Here a
+//! version has one delta, for the clients that have acknowledged the version before. All others get it whole.
 //!
 //! # Dead reckoning
 //!
@@ -71,6 +73,7 @@ mod send_queue;
 mod sender;
 mod slots;
 mod table;
+mod version;
 
 pub use bits_by_kind::{KindBits, SnapshotBits};
 pub use cadence::Cadence;

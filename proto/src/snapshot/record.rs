@@ -2,6 +2,7 @@
 
 use crate::bits::BitReader;
 use crate::dead_reckoning::{ENTITY_ID_ORDER, GroupLayout, QuantisedGroup};
+use crate::delta::Delta;
 use crate::ids::{EntityId, Seat};
 use crate::layout::{AGE_ORDER, SLOT_WIDTH_BITS, Tag};
 use crate::reason::ProtocolError;
@@ -37,13 +38,16 @@ pub(super) enum SlotChange {
     Despawn,
     Spawn(SpawnRecord),
     Update { kind: usize, group: usize, version: GroupVersion },
+    Delta { kind: usize, group: usize, start: Tick, delta: Delta },
 }
 
 impl SlotChange {
     fn kind(&self) -> Option<usize> {
         match self {
             Self::Despawn => None,
-            Self::Spawn(SpawnRecord { kind, .. }) | Self::Update { kind, .. } => Some(*kind),
+            Self::Spawn(SpawnRecord { kind, .. }) | Self::Update { kind, .. } | Self::Delta { kind, .. } => {
+                Some(*kind)
+            }
         }
     }
 
@@ -51,6 +55,7 @@ impl SlotChange {
         let contents = match self {
             Self::Despawn => 0,
             Self::Update { version, .. } => version.values.len(),
+            Self::Delta { delta, .. } => delta.field_count(),
             Self::Spawn(spawn) => schema.kind_at(spawn.kind).fields.len() + spawn.groups.len() * RECORD_COST,
         };
         RECORD_COST + contents
@@ -74,6 +79,7 @@ impl RecordMeter for () {}
 /// known, so that the caller can prefetch it. `kind_in` gives the kind that a slot has, or last had.
 pub(super) fn read_records(
     schema: &Schema,
+    has_deltas: bool,
     tick: Tick,
     reader: &mut BitReader<'_>,
     on_slot: impl Fn(usize),
@@ -97,8 +103,19 @@ pub(super) fn read_records(
         on_slot(slot);
         let change = match tag {
             Tag::Update { kind, group } => {
-                let version = read_version(&layout.kinds[kind].groups[group], kind, tick, reader, meter)?;
-                SlotChange::Update { kind, group, version }
+                let fields = &layout.kinds[kind].groups[group];
+                if has_deltas && fields.moves && reader.flag()? {
+                    let start = read_start(tick, reader)?;
+                    let delta =
+                        Delta::decode(fields, reader, |field, bits| meter.note_field(kind, field, bits))?;
+                    SlotChange::Delta { kind, group, start, delta }
+                } else {
+                    SlotChange::Update {
+                        kind,
+                        group,
+                        version: read_version(fields, kind, tick, reader, meter)?,
+                    }
+                }
             }
             Tag::Spawn { kind } => SlotChange::Spawn(read_spawn(schema, kind, tick, reader, meter)?),
             Tag::Despawn | Tag::End => SlotChange::Despawn,
@@ -140,7 +157,12 @@ fn read_version(
     reader: &mut BitReader<'_>,
     meter: &mut impl RecordMeter,
 ) -> Result<GroupVersion, ProtocolError> {
-    let age = if group.moves { reader.bounded(AGE_ORDER, tick.0, "the age of a record")? } else { 0 };
+    let start = if group.moves { read_start(tick, reader)? } else { tick };
     let values = group.decode(reader, |field, bits| meter.note_field(kind, field, bits))?;
-    Ok(GroupVersion { start: tick.back(age), values })
+    Ok(GroupVersion { start, values })
+}
+
+#[inline]
+fn read_start(tick: Tick, reader: &mut BitReader<'_>) -> Result<Tick, ProtocolError> {
+    reader.bounded(AGE_ORDER, tick.0, "the age of a record").map(|age| tick.back(age))
 }

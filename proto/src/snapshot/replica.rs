@@ -63,6 +63,7 @@ pub struct Replica {
     by_id: IdMap<u16>,
     despawned: VecDeque<Despawned>,
     playback: Playback,
+    has_deltas: bool,
 }
 
 impl Replica {
@@ -85,6 +86,7 @@ impl Replica {
             by_id: IdMap::default(),
             despawned: VecDeque::new(),
             playback,
+            has_deltas: false,
         }
     }
 
@@ -93,6 +95,12 @@ impl Replica {
         let mut replica = Self::new(schema, 1);
         replica.playback.keeps_history = false;
         replica
+    }
+
+    /// Reads updates that may be deltas, as those of a server from protocol 2 on are.
+    pub fn with_deltas(mut self) -> Self {
+        self.has_deltas = true;
+        self
     }
 
     /// The tick of the newest snapshot.
@@ -134,7 +142,8 @@ impl Replica {
             }
         };
         let kind_in = |slot: usize| self.slots.get(slot)?.last_kind.map(usize::from);
-        let records = read_records(&self.schema, tick, reader, prefetch_slot, kind_in, meter)?;
+        let records =
+            read_records(&self.schema, self.has_deltas, tick, reader, prefetch_slot, kind_in, meter)?;
         let predicted_exact = reader.flag()?;
         let complete = reader.flag()?;
         reader.finish()?;
@@ -152,7 +161,9 @@ impl Replica {
     fn prefetch_history(&self, record: &SlotRecord) {
         let Some(entity) = self.entity_in(record.slot) else { return };
         match record.change {
-            SlotChange::Update { group, .. } => entity.prefetch_group(group),
+            SlotChange::Update { group, .. } | SlotChange::Delta { group, .. } => {
+                entity.prefetch_group(group)
+            }
             SlotChange::Spawn(_) | SlotChange::Despawn => entity.prefetch(),
         }
     }
@@ -171,6 +182,14 @@ impl Replica {
             SlotChange::Update { kind, group, version } => {
                 if let Some(entity) = &mut self.slots[slot].entity
                     && entity.kind == kind
+                {
+                    entity.update(group, Some(version), tick, &self.schema, self.playback);
+                }
+            }
+            SlotChange::Delta { kind, group, start, delta } => {
+                if let Some(entity) = &mut self.slots[slot].entity
+                    && entity.kind == kind
+                    && let Some(version) = entity.version_after(group, start, delta, &self.schema)
                 {
                     entity.update(group, Some(version), tick, &self.schema, self.playback);
                 }

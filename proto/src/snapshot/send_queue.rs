@@ -43,6 +43,8 @@ struct SlotState {
     due: u8,
     /// Those that are on their way, and go again unless their ack comes first.
     repeat: u8,
+    /// The groups of which the client is known to have the version before the current one, or a later one.
+    has_previous: u8,
     /// The client has acknowledged the spawn, so single groups make sense to it.
     spawn_acked: bool,
     /// The client may have something in the slot.
@@ -65,13 +67,16 @@ impl SlotState {
         self.visible != 0
     }
 
-    fn message(&self) -> SlotMessage {
+    fn message(&self, reads_deltas: bool) -> SlotMessage {
         if !self.is_of_interest() {
             SlotMessage::Despawn
         } else if !self.spawn_acked {
             SlotMessage::Spawn(self.visible)
         } else {
-            SlotMessage::Update(self.due | self.repeat)
+            SlotMessage::Update {
+                groups: self.due | self.repeat,
+                has_previous: reads_deltas.then_some(self.has_previous),
+            }
         }
     }
 
@@ -129,6 +134,7 @@ pub(super) struct SendQueue {
     pub has_sets: bool,
     /// Urgent slots are sent once like the others, since the client will notice a loss.
     pub sends_once: bool,
+    pub reads_deltas: bool,
 }
 
 impl SendQueue {
@@ -174,8 +180,10 @@ impl SendQueue {
     /// These groups of a slot that stays of interest have new versions.
     #[inline]
     pub fn change(&mut self, slot: usize, groups: u8) {
-        let visible = groups & self.states[slot].visible;
+        let state = &mut self.states[slot];
+        let visible = groups & state.visible;
         if visible != 0 {
+            state.has_previous = (state.has_previous & !visible) | (visible & !state.unacked);
             self.mark_due(slot, visible);
         }
     }
@@ -207,14 +215,16 @@ impl SendQueue {
         if state.interest_changes != record.interest_changes {
             return;
         }
-        // The fate of a version no longer matters once a newer one has replaced it.
+        // A version that a newer one has replaced matters only as the base of its delta.
         let unacked = record.groups & state.unacked;
         let mut current = unacked;
+        let mut previous = 0;
         if state.is_of_interest() {
             let versions = &table.slots()[slot].versions;
             for group in set_bits(unacked) {
                 let is_replaced = versions[group].start > sent;
                 current &= !(u8::from(is_replaced) << group);
+                previous |= u8::from(is_replaced && versions[group].follows_that_of(sent)) << group;
             }
         }
         match delivery {
@@ -222,6 +232,7 @@ impl SendQueue {
                 state.spawn_acked = true;
                 state.displaces_predicted = false;
                 state.may_be_held = state.is_of_interest();
+                state.has_previous |= previous;
                 state.unacked &= !current;
                 state.due &= !current;
                 state.repeat &= !current;
@@ -238,7 +249,7 @@ impl SendQueue {
             let state = &mut self.states[usize::from(slot)];
             state.queued = (state.due | state.repeat) != 0;
             if state.queued {
-                bits += table.size(slot.into(), state.message());
+                bits += table.size(slot.into(), state.message(self.reads_deltas));
             }
             state.queued
         });
@@ -255,7 +266,7 @@ impl SendQueue {
     #[inline]
     pub fn get(&self, place: usize) -> Option<(usize, SlotMessage)> {
         let slot = usize::from(*self.queue.get(place)?);
-        Some((slot, self.states[slot].message()))
+        Some((slot, self.states[slot].message(self.reads_deltas)))
     }
 
     /// Notes that `message` is on its way. With `repeat`, what was due goes once more in the next snapshot.
@@ -274,7 +285,7 @@ impl SendQueue {
         state.priority = 0;
         state.may_be_held = true;
         let groups = match message {
-            SlotMessage::Spawn(groups) | SlotMessage::Update(groups) => groups,
+            SlotMessage::Spawn(groups) | SlotMessage::Update { groups, .. } => groups,
             SlotMessage::Despawn => DESPAWN,
         };
         SentRecord { slot: slot as u16, interest_changes: state.interest_changes, groups }

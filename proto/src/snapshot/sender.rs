@@ -90,6 +90,12 @@ pub struct Sender {
 }
 
 impl Sender {
+    /// A sender to a replica [with deltas](super::Replica::with_deltas).
+    pub fn with_deltas(mut self) -> Self {
+        self.queue.reads_deltas = true;
+        self
+    }
+
     /// Says that the client predicts from [sets](crate::predicted). Its own entities then need not be exact in
     /// every snapshot, and are sent like any others.
     pub fn note_sets(&mut self) {

@@ -3,12 +3,13 @@
 use super::id_map::IdMap;
 use super::interest::InterestIndex;
 use super::slots::{FreeSlots, SlotSet, set_bits, slots_in_word};
-use crate::bits::{BitWriter, bits_for, golomb_len};
-use crate::dead_reckoning::{ENTITY_ID_ORDER, GroupLayout, QuantisedGroup, WrongType};
+use super::version::EncodedVersion;
+use crate::bits::{BitWriter, bits_for};
+use crate::dead_reckoning::{ENTITY_ID_ORDER, WrongType};
 use crate::entities::Entities;
 use crate::entity::Entity;
 use crate::ids::{EntityId, Seat, Team};
-use crate::layout::{AGE_ORDER, DESPAWN_TAG, KindLayout};
+use crate::layout::{DESPAWN_TAG, KindLayout};
 use crate::prefetch::{LOOK_AHEAD, prefetch};
 use crate::schema::Schema;
 use crate::time::Tick;
@@ -49,67 +50,11 @@ enum PublishMistake {
 pub(super) enum SlotMessage {
     Despawn,
     Spawn(u8),
-    Update(u8),
-}
-
-/// The current version of one group.
-#[derive(Debug, Default)]
-pub(super) struct EncodedVersion {
-    /// The tick on which the values were true.
-    pub start: Tick,
-    values: QuantisedGroup,
-    bits: BitWriter,
-    /// If its rates were dropped, the values with them.
-    with_rates: Option<Box<QuantisedGroup>>,
-    /// If it has a rate and stands still, the truth that was last found within its tolerance. That needs no new check.
-    at_rest: Vec<Value>,
-    /// Whether a client extrapolates it to other values.
-    is_moving: bool,
-}
-
-impl EncodedVersion {
-    #[inline]
-    fn still_holds(&mut self, group: &GroupLayout, age: u64, truth: &[Value]) -> bool {
-        if !self.at_rest.is_empty() && self.at_rest == truth {
-            return true;
-        }
-        let holds = group.is_within_tolerance(&self.values, age, truth);
-        if holds && group.moves && !self.is_moving {
-            truth.clone_into(&mut self.at_rest);
-        }
-        holds
-    }
-
-    /// Whether its rates have failed to foresee `truth`, `age` ticks on. If they were sent, they have paid for their
-    /// bits unless they failed at the first update.
-    fn is_erratic(&self, group: &GroupLayout, age: u64, is_first_update: bool, truth: &[Value]) -> bool {
-        match &self.with_rates {
-            Some(values) => !group.is_within_tolerance(values, age, truth),
-            None => is_first_update,
-        }
-    }
-
-    #[inline]
-    fn replace(
-        &mut self,
-        group: &GroupLayout,
-        tick: Tick,
-        truth: &[Value],
-        drops_rates: bool,
-    ) -> Result<(), WrongType> {
-        self.start = tick;
-        self.at_rest.clear();
-        group.quantise(truth, &mut self.values)?;
-        if drops_rates {
-            self.with_rates.get_or_insert_default().as_mut().clone_from(&self.values);
-            group.drop_rates(&mut self.values);
-        } else {
-            self.with_rates = None;
-        }
-        self.is_moving = group.moves && !group.stands_still(&self.values);
-        group.encode(&self.values, &mut self.bits);
-        Ok(())
-    }
+    Update {
+        groups: u8,
+        /// The groups whose previous version the client has. `None` if it reads no deltas.
+        has_previous: Option<u8>,
+    },
 }
 
 #[derive(Debug, Default)]
@@ -262,16 +207,18 @@ impl Table {
         let mut changed_groups = 0;
         for (group_index, (group, version)) in layout.groups.iter().zip(&mut slot.versions).enumerate() {
             let truth = &entity.values[group.range.clone()];
-            let age = self.tick.since(version.start);
-            if !is_new && version.still_holds(group, age, truth) {
+            let made = if is_new {
+                version.begin(group, self.tick, truth)
+            } else if version.still_holds(group, self.tick, truth) {
                 continue;
-            }
-            // A client that predicts from its snapshots needs the rates of its own entities.
-            let drops_rates = group.has_optional_rates
-                && !is_new
-                && !entity.kind.is_predicted()
-                && version.is_erratic(group, age, version.start == self.previous_tick, truth);
-            if let Err(WrongType { field }) = version.replace(group, self.tick, truth, drops_rates) {
+            } else {
+                // A client that predicts from its snapshots needs the rates of its own entities.
+                let drops_rates = group.has_optional_rates
+                    && !entity.kind.is_predicted()
+                    && version.is_erratic(group, self.tick, version.start == self.previous_tick, truth);
+                version.replace(group, self.tick, truth, drops_rates)
+            };
+            if let Err(WrongType { field }) = made {
                 let value = entity.values[field].clone();
                 return Err(PublishMistake::WrongType {
                     value,
@@ -444,19 +391,20 @@ impl Table {
     pub(super) fn size(&self, index: usize, message: SlotMessage) -> usize {
         let record_header = (self.schema.layout().tag_bits + self.slot_bits()) as usize;
         let slot = &self.slots[index];
-        let version_size = |group: usize| {
-            let version = &slot.versions[group];
-            golomb_len(self.tick.since(version.start), AGE_ORDER) + version.bits.bit_len()
-        };
         match message {
             SlotMessage::Despawn => record_header,
             SlotMessage::Spawn(groups) => {
                 let visibility_flags = slot.versions.len();
-                let versions: usize = set_bits(groups).map(version_size).sum();
-                record_header + slot.spawn_header.bit_len() + visibility_flags + versions
+                let versions = set_bits(groups).map(|group| slot.versions[group].size(self.tick, false));
+                record_header + slot.spawn_header.bit_len() + visibility_flags + versions.sum::<usize>()
             }
-            SlotMessage::Update(groups) => {
-                set_bits(groups).map(|group| record_header + version_size(group)).sum()
+            SlotMessage::Update { groups, has_previous } => {
+                let delta_flag = usize::from(has_previous.is_some());
+                let version = |group: usize| {
+                    let has_previous = has_previous.is_some_and(|mask| has_bit(mask, group));
+                    slot.versions[group].size(self.tick, has_previous)
+                };
+                set_bits(groups).map(|group| record_header + delta_flag + version(group)).sum()
             }
         }
     }
@@ -472,19 +420,25 @@ impl Table {
                 self.write_record_header(kind.spawn_tag, index, writer);
                 writer.append(&slot.spawn_header);
                 for (bit, (group, version)) in kind.groups.iter().zip(&slot.versions).enumerate() {
-                    let visible = groups & (1 << bit) != 0;
+                    let visible = has_bit(groups, bit);
                     if !group.public {
                         writer.flag(visible);
                     }
                     if visible {
-                        self.write_version(group, version, writer);
+                        version.write(group, self.tick, writer);
                     }
                 }
             }
-            SlotMessage::Update(groups) => {
-                for group in set_bits(groups) {
-                    self.write_record_header(kind.update_tag(group), index, writer);
-                    self.write_version(&kind.groups[group], &slot.versions[group], writer);
+            SlotMessage::Update { groups, has_previous } => {
+                for bit in set_bits(groups) {
+                    let (group, version) = (&kind.groups[bit], &slot.versions[bit]);
+                    self.write_record_header(kind.update_tag(bit), index, writer);
+                    match has_previous {
+                        Some(mask) if group.moves => {
+                            version.write_or_delta(self.tick, has_bit(mask, bit), writer)
+                        }
+                        _ => version.write(group, self.tick, writer),
+                    }
                 }
             }
         }
@@ -496,12 +450,9 @@ impl Table {
         let tag_bits = self.schema.layout().tag_bits;
         writer.bits(tag | ((index as u64) << tag_bits), tag_bits + self.slot_bits());
     }
+}
 
-    #[inline]
-    fn write_version(&self, group: &GroupLayout, version: &EncodedVersion, writer: &mut BitWriter) {
-        if group.moves {
-            writer.golomb(self.tick.since(version.start), AGE_ORDER);
-        }
-        writer.append(&version.bits);
-    }
+#[inline]
+fn has_bit(mask: u8, bit: usize) -> bool {
+    mask & (1 << bit) != 0
 }

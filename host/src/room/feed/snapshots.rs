@@ -29,10 +29,10 @@ pub(in crate::room) struct SnapshotFeed {
 }
 
 impl SnapshotFeed {
-    pub fn new(env: &Environment, schedule: TickSchedule, rules: &Rules) -> Self {
+    pub fn new(env: &Environment, schedule: TickSchedule, rules: &Rules, reads_deltas: bool) -> Self {
         Self {
             downlink: Downlink::new(env, schedule.datagrams, rules.snapshot_bytes_per_second()),
-            sender: Sender::default(),
+            sender: if reads_deltas { Sender::default().with_deltas() } else { Sender::default() },
             viewer: Viewer::default(),
             sets: None,
             ack: None,

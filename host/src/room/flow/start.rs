@@ -145,7 +145,8 @@ pub(super) fn send_start(room: &mut Room, cx: &mut RoomContext<'_>, key: MemberK
     } else {
         // In either mode, a client without the game's code can follow by its schema.
         start.sync = Some(SyncMode::Snapshots);
-        let mut feed = Box::new(SnapshotFeed::new(cx.env, schedule, &room.spec.rules));
+        let mut feed =
+            Box::new(SnapshotFeed::new(cx.env, schedule, &room.spec.rules, connection.reads_deltas()));
         if connection.has_rules
             && connection.wants_sets
             && let Some(level) = game.level()
