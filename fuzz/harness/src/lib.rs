@@ -3,6 +3,7 @@
 mod faults;
 mod games;
 mod keyframes;
+mod levels;
 mod match_files;
 mod pieces;
 mod recordings;
@@ -33,8 +34,10 @@ pub const MATCH_FILES: Target =
 pub const SGF: Target = Target { name: "sgf", body: records::sgf, seeds: records::sgf_seeds };
 /// Records of xiangqi.
 pub const PGN: Target = Target { name: "pgn", body: records::pgn, seeds: records::pgn_seeds };
+/// Collision meshes of 3D levels.
+pub const GLTF: Target = Target { name: "gltf", body: levels::run, seeds: levels::seeds };
 /// Every target.
-pub const TARGETS: [Target; 7] = [DATAGRAMS, STREAMS, WEBTRANSPORT, KEYFRAMES, MATCH_FILES, SGF, PGN];
+pub const TARGETS: [Target; 8] = [DATAGRAMS, STREAMS, WEBTRANSPORT, KEYFRAMES, MATCH_FILES, SGF, PGN, GLTF];
 
 /// One family of parsers, and valid inputs for it.
 #[derive(Clone, Copy, Debug)]
