@@ -73,6 +73,7 @@ mod send_queue;
 mod sender;
 mod slots;
 mod table;
+mod table_slot;
 mod version;
 
 pub use bits_by_kind::{KindBits, SnapshotBits};

@@ -66,6 +66,11 @@ pub(super) fn slots_in_word(word_index: usize, bits: u64) -> impl Iterator<Item 
     set_bits(bits).map(move |bit| word_index * WORD_BITS + bit)
 }
 
+#[inline]
+pub(super) fn has_bit(mask: u8, bit: usize) -> bool {
+    mask & (1 << bit) != 0
+}
+
 /// The positions of the set bits, lowest first.
 #[inline]
 pub(super) fn set_bits(bits: impl Into<u64>) -> impl Iterator<Item = usize> {

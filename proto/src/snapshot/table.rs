@@ -2,13 +2,13 @@
 
 use super::id_map::IdMap;
 use super::interest::InterestIndex;
-use super::slots::{FreeSlots, SlotSet, set_bits, slots_in_word};
-use super::version::EncodedVersion;
+use super::slots::{FreeSlots, SlotSet, has_bit, set_bits, slots_in_word};
+use super::table_slot::TableSlot;
 use crate::bits::{BitWriter, bits_for};
 use crate::dead_reckoning::{ENTITY_ID_ORDER, WrongType};
 use crate::entities::Entities;
 use crate::entity::Entity;
-use crate::ids::{EntityId, Seat, Team};
+use crate::ids::{EntityId, Seat};
 use crate::layout::{DESPAWN_TAG, KindLayout};
 use crate::prefetch::{LOOK_AHEAD, prefetch};
 use crate::schema::Schema;
@@ -55,33 +55,6 @@ pub(super) enum SlotMessage {
         /// The groups whose previous version the client has. `None` if it reads no deltas.
         has_previous: Option<u8>,
     },
-}
-
-#[derive(Debug, Default)]
-pub(super) struct TableSlot {
-    id: EntityId,
-    pub kind: usize,
-    pub owner: Option<Seat>,
-    team: Option<Team>,
-    pub position: Option<[f32; 2]>,
-    /// The id and the owner, encoded for a spawn.
-    spawn_header: BitWriter,
-    /// By group.
-    pub versions: Vec<EncodedVersion>,
-    /// The last pass that found the entity.
-    seen: u64,
-}
-
-impl TableSlot {
-    /// Whether `entity`, which has the slot's id, is still the slot's entity in this pass. A new owner or
-    /// team changes who may see what, so that makes a new entity too.
-    #[inline]
-    fn still_holds(&self, entity: &Entity, pass: u64) -> bool {
-        self.seen + 1 == pass
-            && self.kind == entity.kind_index
-            && self.owner == entity.owner
-            && self.team == entity.team
-    }
 }
 
 /// The published entities of one room, in numbered slots.
@@ -180,7 +153,7 @@ impl Table {
         let schema = self.schema.clone();
         for (index, entity) in entities.iter().enumerate() {
             if let Some(&Some(coming)) = self.expected_slots.get(index + LOOK_AHEAD) {
-                prefetch(&self.slots[usize::from(coming)].versions[..]);
+                self.slots[usize::from(coming)].prefetch();
             }
             if let Err(mistake) = self.publish(entity, &schema.layout().kinds[entity.kind_index]) {
                 return Err(PublishError { kind: entity.kind.name.clone(), id: entity.id, mistake });
@@ -196,7 +169,6 @@ impl Table {
             return Err(PublishMistake::ValueCount { values, fields });
         }
         let existing = self.existing_slot(entity)?;
-        let is_new = existing.is_none();
         let index = match existing {
             Some(index) => index,
             None => self.occupy(entity)?,
@@ -204,37 +176,22 @@ impl Table {
 
         let slot = &mut self.slots[index];
         slot.seen = self.pass;
-        let mut changed_groups = 0;
-        for (group_index, (group, version)) in layout.groups.iter().zip(&mut slot.versions).enumerate() {
-            let truth = &entity.values[group.range.clone()];
-            let made = if is_new {
-                version.begin(group, self.tick, truth)
-            } else if version.still_holds(group, self.tick, truth) {
-                continue;
-            } else {
-                // A client that predicts from its snapshots needs the rates of its own entities.
-                let drops_rates = group.has_optional_rates
-                    && !entity.kind.is_predicted()
-                    && version.is_erratic(group, self.tick, version.start == self.previous_tick, truth);
-                version.replace(group, self.tick, truth, drops_rates)
-            };
-            if let Err(WrongType { field }) = made {
-                let value = entity.values[field].clone();
-                return Err(PublishMistake::WrongType {
-                    value,
-                    field: entity.kind.fields[field].name.clone(),
-                });
-            }
-            changed_groups |= 1 << group_index;
-        }
+        let changed_groups = match existing {
+            Some(_) => slot.follow(layout, self.previous_tick, self.tick, entity),
+            // A new entity is no change: a sender finds it when it enters a client's interest.
+            None => slot.begin(layout, self.tick, entity).map(|()| 0),
+        };
+        let changed_groups = changed_groups.map_err(|WrongType { field }| PublishMistake::WrongType {
+            value: entity.values[field].clone(),
+            field: entity.kind.fields[field].name.clone(),
+        })?;
         let number =
             |field: usize| if let Value::Number(number) = entity.values[field] { number } else { 0.0 };
         slot.position = layout.position.map(|[x, y]| [number(x), number(y)]);
 
-        // A new entity is no change: a sender finds it when it enters a client's interest.
-        self.changed.insert_if(index, changed_groups != 0 && !is_new);
+        self.changed.insert_if(index, changed_groups != 0);
         self.changed_groups[index] = changed_groups;
-        self.moving.insert_if(index, slot.versions.iter().any(|version| version.is_moving));
+        self.moving.insert_if(index, slot.moving_groups != 0);
         if let Some(owner) = entity.owner {
             let Some(owned) = self.interest.owned_by(owner) else {
                 return Err(PublishMistake::NoSuchSeat(owner));
@@ -268,7 +225,6 @@ impl Table {
         slot.kind = entity.kind_index;
         slot.owner = entity.owner;
         slot.team = entity.team;
-        slot.versions.resize_with(entity.kind.groups.len(), EncodedVersion::default);
         slot.spawn_header.clear();
         slot.spawn_header.golomb(entity.id.0.into(), ENTITY_ID_ORDER);
         slot.spawn_header.option(entity.owner, |writer, owner| layout.write_seat(owner, writer));
@@ -342,10 +298,7 @@ impl Table {
     pub(super) fn moves_for(&self, viewer: &Viewer, slots: &SlotSet) -> bool {
         let words = slots.words().iter().zip(self.moving.words()).enumerate();
         let mut moving = words.flat_map(|(word, (wanted, moving))| slots_in_word(word, wanted & moving));
-        moving.any(|index| {
-            let versions = &self.slots[index].versions;
-            set_bits(self.visible_groups(index, viewer)).any(|group| versions[group].is_moving)
-        })
+        moving.any(|index| self.visible_groups(index, viewer) & self.slots[index].moving_groups != 0)
     }
 
     pub(super) fn visible_groups(&self, index: usize, viewer: &Viewer) -> u8 {
@@ -450,9 +403,4 @@ impl Table {
         let tag_bits = self.schema.layout().tag_bits;
         writer.bits(tag | ((index as u64) << tag_bits), tag_bits + self.slot_bits());
     }
-}
-
-#[inline]
-fn has_bit(mask: u8, bit: usize) -> bool {
-    mask & (1 << bit) != 0
 }

@@ -18,29 +18,24 @@ struct Succession {
 pub(super) struct EncodedVersion {
     /// The tick on which the values were true.
     pub start: Tick,
-    /// Whether a client extrapolates it to other values.
-    pub is_moving: bool,
     values: QuantisedGroup,
     bits: BitWriter,
     /// Only if its group has a rate, and it is not its entity's first.
     succession: Option<Box<Succession>>,
     /// If its rates were dropped, the values with them.
     with_rates: Option<Box<QuantisedGroup>>,
-    /// If it has a rate and stands still, the truth that was last found within its tolerance. That needs no new check.
-    at_rest: Vec<Value>,
 }
 
 impl EncodedVersion {
     #[inline]
-    pub fn still_holds(&mut self, group: &GroupLayout, tick: Tick, truth: &[Value]) -> bool {
-        if !self.at_rest.is_empty() && self.at_rest == truth {
-            return true;
-        }
-        let holds = group.is_within_tolerance(&self.values, tick.since(self.start), truth);
-        if holds && group.moves && !self.is_moving {
-            truth.clone_into(&mut self.at_rest);
-        }
-        holds
+    pub fn still_holds(&self, group: &GroupLayout, tick: Tick, truth: &[Value]) -> bool {
+        group.is_within_tolerance(&self.values, tick.since(self.start), truth)
+    }
+
+    /// Whether a client extrapolates it to other values.
+    #[inline]
+    pub fn is_moving(&self, group: &GroupLayout) -> bool {
+        group.moves && !group.stands_still(&self.values)
     }
 
     /// Whether its rates have failed to foresee `truth` at `tick`. If they were sent, they have paid for their
@@ -95,7 +90,6 @@ impl EncodedVersion {
         drops_rates: bool,
     ) -> Result<(), WrongType> {
         self.start = tick;
-        self.at_rest.clear();
         group.quantise(truth, &mut self.values)?;
         if drops_rates {
             self.with_rates.get_or_insert_default().as_mut().clone_from(&self.values);
@@ -103,7 +97,6 @@ impl EncodedVersion {
         } else {
             self.with_rates = None;
         }
-        self.is_moving = group.moves && !group.stands_still(&self.values);
         group.encode(&self.values, &mut self.bits);
         Ok(())
     }
