@@ -17,7 +17,7 @@ use clap::{Args, value_parser};
 use serde_json::Value;
 use tickwire_client_core::quic::{KeyPin, Trust, resolve};
 use tickwire_client_core::{Client, Join, SyncMode};
-use tickwire_sim::{FieldType, GameType, Games, Rules};
+use tickwire_sim::{GameType, Games, Rules};
 
 use self::metrics::Scraper;
 use self::own_server::OwnServer;
@@ -189,7 +189,8 @@ pub fn run(games: &Games, flags: LoadtestFlags) -> Result<()> {
 
 /// Whether the game's input has a field for `--mouse` to move.
 pub fn has_axis(rules: &Rules) -> bool {
-    rules.schema().input().fields().iter().any(|field| *field.field_type() != FieldType::Flag)
+    let input = rules.schema().input();
+    input.nudged(input.neutral(), true) != input.nudged(input.neutral(), false)
 }
 
 fn raise_file_limit(clients: u16) -> Result<()> {
