@@ -2,9 +2,9 @@
 
 use std::env;
 
-use crate::process::{build_workspace, debug_binary, finish, is_linux_for};
+use crate::process::{build_workspace, debug_binary, finish, is_linux_for, side_by_side};
 use crate::setup;
-use crate::toolchain::WASM;
+use crate::toolchain::{Toolchain, WASM};
 use crate::web::{self, Profile, npm, wasm_folder, wasm_tool};
 
 /// The example whose rooms run in its page, and its module. It is no part of the bundled page.
@@ -18,27 +18,35 @@ const BRAWLER_EXAMPLE: &str = "brawler";
 const BRAWLER_MODULE: &str = "examples/brawler/page/generated/rules.js";
 
 pub fn browser() -> Result<(), String> {
-    prepare()?;
-    build_workspace()?;
+    let toolchain = tools()?;
+    prepare_page(&toolchain)?;
+    side_by_side(build_workspace, || prepare_examples(&toolchain))?;
     play()
 }
 
-/// Lints and builds the page.
-pub fn prepare() -> Result<(), String> {
+pub fn tools() -> Result<Toolchain, String> {
     setup::programs(&[("node", "nodejs"), ("npm", "npm")])?;
     if env::var_os("CHROMIUM").is_none() {
         setup::programs(&[("chromium", "chromium")])?;
     }
-    let toolchain = web::tools()?;
+    web::tools()
+}
+
+/// Lints the Rust code that browsers run, and builds the page.
+pub fn prepare_page(toolchain: &Toolchain) -> Result<(), String> {
     finish(&mut wasm_tool("fmt --check")?)?;
     finish(&mut wasm_tool("clippy --locked -- -D warnings")?)?;
     let crates = format!("{} -p tickwire-offline -p {OFFLINE_EXAMPLE}", web::packages());
     let mut clippy = toolchain.clippy(&format!("--locked {crates} --target {WASM} -- -D warnings"));
     finish(clippy.env("CARGO_TARGET_DIR", wasm_folder()?))?;
-    web::build(&toolchain, None)?;
-    web::build_module(&toolchain, Profile::Tuned, OFFLINE_EXAMPLE, OFFLINE_MODULE)?;
-    web::build_module(&toolchain, Profile::Tuned, GUIDE_EXAMPLE, GUIDE_MODULE)?;
-    web::build_module(&toolchain, Profile::Tuned, BRAWLER_EXAMPLE, BRAWLER_MODULE)?;
+    web::build(toolchain, None)
+}
+
+/// Builds the examples' modules, and then lints all TypeScript. The page must have been built.
+pub fn prepare_examples(toolchain: &Toolchain) -> Result<(), String> {
+    web::build_module(toolchain, Profile::Tuned, OFFLINE_EXAMPLE, OFFLINE_MODULE)?;
+    web::build_module(toolchain, Profile::Tuned, GUIDE_EXAMPLE, GUIDE_MODULE)?;
+    web::build_module(toolchain, Profile::Tuned, BRAWLER_EXAMPLE, BRAWLER_MODULE)?;
     finish(&mut npm("run --silent check"))
 }
 

@@ -41,7 +41,7 @@ const USAGE: &str = "usage: cargo xtask <task>
                  time a frame from C# beside one from Rust, on release builds
   templates      only the part for `tickwire new` and `dev`: build each template outside the checkout, and play one
   header         write the C header anew
-  platforms      only the last part of that: type-check for other systems, and verify recorded matches on
+  platforms      only the part for other systems: type-check for them, and verify recorded matches on
                  x86-64, wasm32 and aarch64
   bench [args…]  make the tuned build and run the benchmarks; args go to `tickwire-bench`
   licences       only check the licences and sources of the dependencies

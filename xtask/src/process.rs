@@ -101,6 +101,9 @@ pub fn finish(command: &mut Command) -> Result<(), String> {
 pub fn niced(command: &Command) -> Command {
     let mut niced = Command::new("nice");
     niced.args(["-n", "19"]).arg(command.get_program()).args(command.get_args());
+    if let Some(folder) = command.get_current_dir() {
+        niced.current_dir(folder);
+    }
     for (name, value) in command.get_envs() {
         match value {
             Some(value) => niced.env(name, value),
@@ -108,6 +111,19 @@ pub fn niced(command: &Command) -> Command {
         };
     }
     niced
+}
+
+/// Runs two jobs at once, and waits for both. One job alone often leaves a core idle.
+pub fn side_by_side(
+    first: impl FnOnce() -> Result<(), String>,
+    second: impl FnOnce() -> Result<(), String> + Send,
+) -> Result<(), String> {
+    std::thread::scope(|scope| {
+        let second = scope.spawn(second);
+        // At once, since the other job may go on for minutes.
+        let first = first().inspect_err(|why| eprintln!("xtask: {why}"));
+        first.and(second.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    })
 }
 
 /// Whether this is Linux, which `part` needs. Elsewhere it is skipped with a note, though never in CI.

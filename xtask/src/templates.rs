@@ -7,30 +7,100 @@ use std::{env, fs};
 
 use serde_json::Value;
 
-use crate::process::{cargo, finish, output, target_folder, workspace};
+use crate::process::{cargo, finish, niced, output, target_folder, workspace};
 use crate::toolchain::Toolchain;
 use crate::{files, web};
 
-/// `dev` is tried on the last, which it edits.
-const TEMPLATES: [&str; 3] = ["turns", "3d", "2d"];
+const TEMPLATES: [&str; 3] = ["turns", "3d", DEVELOPED];
+/// `dev` is tried on this one.
+const DEVELOPED: &str = "2d";
 const CLIENTS: u64 = 4;
 
 pub fn templates(tickwire: &Path) -> Result<(), String> {
-    let trial = Trial { tickwire, toolchain: web::tools()?, target: target_folder()?.join("templates") };
-    let url = format!("file://{}", commit_working_tree(&trial.target.join("tickwire.git"))?.display());
-    let folder = env::temp_dir().join(format!("tickwire-templates-{}", std::process::id()));
-    files::at(&folder, fs::create_dir(&folder))?;
-    let mut game = PathBuf::new();
-    for template in TEMPLATES {
-        let name = format!("new-{template}");
-        let mut new = Command::new(tickwire);
-        finish(new.args(["new", &name, "--template", template, "--git", &url]).current_dir(&folder))?;
-        game = folder.join(&name);
-        trial.check(&game, &name).map_err(|why| format!("{why}; the game is in {}", game.display()))?;
+    let templates = Templates::write(tickwire)?;
+    templates.check()?;
+    templates.develop()
+}
+
+/// A new game of each template.
+pub struct Templates<'a> {
+    tickwire: &'a Path,
+    toolchain: Toolchain,
+    /// The games share it.
+    target: PathBuf,
+    /// It holds the games, and stays if one of them fails.
+    folder: PathBuf,
+}
+
+impl<'a> Templates<'a> {
+    pub fn write(tickwire: &'a Path) -> Result<Self, String> {
+        let target = target_folder()?.join("templates");
+        let url = format!("file://{}", commit_working_tree(&target.join("tickwire.git"))?.display());
+        let folder = env::temp_dir().join(format!("tickwire-templates-{}", std::process::id()));
+        files::at(&folder, fs::create_dir(&folder))?;
+        for template in TEMPLATES {
+            let mut new = Command::new(tickwire);
+            new.args(["new", &game_name(template), "--template", template, "--git", &url]);
+            finish(new.current_dir(&folder))?;
+        }
+        Ok(Self { tickwire, toolchain: web::tools()?, target, folder })
     }
-    let mut play = web::npm("test --silent -- --config tests/templates");
-    finish(trial.lend(&mut play).env("TICKWIRE_BIN", tickwire).env("TICKWIRE_GAME", game))?;
-    files::at(&folder, fs::remove_dir_all(&folder))
+
+    /// Builds what [`Self::check`] would, at the lowest priority, so that other tests can run meanwhile.
+    pub fn build(&self) -> Result<(), String> {
+        self.each(|game, _| {
+            finish(&mut niced(self.cargo_test(game).arg("--no-run")))?;
+            finish(&mut niced(&self.build_page(game)))
+        })
+    }
+
+    /// Lints and tests each game, and plays on its server.
+    pub fn check(&self) -> Result<(), String> {
+        self.each(|game, name| {
+            finish(cargo("fmt --check").current_dir(game))?;
+            finish(&mut self.cargo_test(game))?;
+            load_test(&self.target.join(format!("debug/{name}{EXE_SUFFIX}")))?;
+            finish(&mut self.build_page(game))?;
+            finish(web::npm("run --silent check").current_dir(game.join("page")))
+        })
+    }
+
+    /// Edits a game under `tickwire dev`, with its page open. Then it removes the games.
+    pub fn develop(self) -> Result<(), String> {
+        let mut play = web::npm("test --silent -- --config tests/templates");
+        self.lend(&mut play).env("TICKWIRE_BIN", self.tickwire);
+        finish(play.env("TICKWIRE_GAME", self.folder.join(game_name(DEVELOPED))))?;
+        files::at(&self.folder, fs::remove_dir_all(&self.folder))
+    }
+
+    fn each(&self, job: impl Fn(&Path, &str) -> Result<(), String>) -> Result<(), String> {
+        TEMPLATES.map(game_name).iter().try_for_each(|name| {
+            let game = self.folder.join(name);
+            job(&game, name).map_err(|why| format!("{why}; the game is in {}", game.display()))
+        })
+    }
+
+    fn lend<'c>(&self, command: &'c mut Command) -> &'c mut Command {
+        self.toolchain.lend(command).env("CARGO_TARGET_DIR", &self.target)
+    }
+
+    fn cargo_test(&self, game: &Path) -> Command {
+        let mut test = cargo("test");
+        // Clippy then lints as it builds, and the libraries need no check of their own.
+        test.env("RUSTC_WORKSPACE_WRAPPER", self.toolchain.clippy_driver()).env("CLIPPY_ARGS", "-Dwarnings");
+        self.lend(&mut test).current_dir(game);
+        test
+    }
+
+    fn build_page(&self, game: &Path) -> Command {
+        let mut page = Command::new(self.tickwire);
+        self.lend(page.args(["page", "--debug"])).current_dir(game);
+        page
+    }
+}
+
+fn game_name(template: &str) -> String {
+    format!("new-{template}")
 }
 
 /// Makes a repository of the checkout's files as they are now. The same files give the same commit, so that cargo
@@ -52,30 +122,6 @@ fn commit_working_tree(repository: &Path) -> Result<&Path, String> {
     let commit = git(&["commit-tree", "--no-gpg-sign", "-m", "The working tree", &git(&["write-tree"])?])?;
     git(&["update-ref", "HEAD", &commit])?;
     Ok(repository)
-}
-
-struct Trial<'a> {
-    tickwire: &'a Path,
-    toolchain: Toolchain,
-    /// The games share it.
-    target: PathBuf,
-}
-
-impl Trial<'_> {
-    fn lend<'a>(&self, command: &'a mut Command) -> &'a mut Command {
-        self.toolchain.lend(command).env("CARGO_TARGET_DIR", &self.target)
-    }
-
-    fn check(&self, game: &Path, name: &str) -> Result<(), String> {
-        finish(cargo("fmt --check").current_dir(game))?;
-        // Clippy then lints as it builds, and the libraries need no check of their own.
-        let mut test = cargo("test");
-        test.env("RUSTC_WORKSPACE_WRAPPER", self.toolchain.clippy_driver()).env("CLIPPY_ARGS", "-Dwarnings");
-        finish(self.lend(&mut test).current_dir(game))?;
-        load_test(&self.target.join(format!("debug/{name}{EXE_SUFFIX}")))?;
-        finish(self.lend(Command::new(self.tickwire).args(["page", "--debug"])).current_dir(game))?;
-        finish(web::npm("run --silent check").current_dir(game.join("page")))
-    }
 }
 
 /// An unoptimised generator on a busy machine may be late, which fails the command and says nothing of the game.

@@ -1,7 +1,8 @@
 //! `cargo xtask test`: every check that a change must pass, quickest first.
 
-use crate::process::{cargo, debug_binary, finish};
-use crate::{api, cross, engines, platforms, setup, templates};
+use crate::process::{build_workspace, cargo, debug_binary, finish, side_by_side};
+use crate::templates::Templates;
+use crate::{api, browser, crates, cross, engines, licences, platforms, python, setup};
 
 pub fn test() -> Result<(), String> {
     setup::c_compiler()?;
@@ -12,26 +13,36 @@ pub fn test() -> Result<(), String> {
     setup::component("rustfmt", "fmt")?;
     setup::component("clippy", "clippy")?;
     finish(&mut cargo("fmt --all --check"))?;
-    crate::licences::check()?;
-    finish(&mut cargo("clippy --workspace --all-targets --locked -- -D warnings"))?;
-    finish(cargo("doc --workspace --no-deps --locked").env("RUSTDOCFLAGS", "-D warnings"))?;
-    // The page comes first, so that the server which embeds it is built once.
-    crate::browser::prepare()?;
-    crate::crates::package()?;
-    crate::process::build_workspace()?;
-    api::check(&debug_binary()?, api::Mode::Check)?;
-    // The tests often wait, and the other platforms' builds fill those gaps.
+    licences::check()?;
+
+    // Most of a wasm module is built on one core. The page comes first, so that the server which embeds it is built once.
+    let wasm = browser::tools()?;
+    side_by_side(lint, || browser::prepare_page(&wasm))?;
+    side_by_side(build_workspace, || browser::prepare_examples(&wasm))?;
+    let tickwire = debug_binary()?;
+    crates::package()?;
+    api::check(&tickwire, api::Mode::Check)?;
+
+    // The tests often wait, and builds at the lowest priority fill those gaps.
     let toolchain = platforms::tools()?;
     let cross_toolchains = cross::tools()?;
-    std::thread::scope(|scope| {
-        let builds =
-            scope.spawn(|| platforms::build(&toolchain).and_then(|()| cross::check(&cross_toolchains)));
+    let templates = Templates::write(&tickwire)?;
+    let tests = || {
         finish(&mut cargo("test --workspace --locked"))?;
-        crate::python::python(&debug_binary()?)?;
+        python::python(&tickwire)?;
         engines::check(&[])?;
-        crate::browser::play()?;
-        builds.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        browser::play()
+    };
+    side_by_side(tests, || {
+        platforms::build(&toolchain)?;
+        cross::check(&cross_toolchains)?;
+        templates.build()
     })?;
-    templates::templates(&debug_binary()?)?;
-    platforms::verify()
+    side_by_side(|| templates.check(), platforms::verify)?;
+    templates.develop()
+}
+
+fn lint() -> Result<(), String> {
+    finish(&mut cargo("clippy --workspace --all-targets --locked -- -D warnings"))?;
+    finish(cargo("doc --workspace --no-deps --locked").env("RUSTDOCFLAGS", "-D warnings"))
 }
