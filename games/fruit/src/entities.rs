@@ -16,6 +16,8 @@ pub(crate) fn kinds(config: &Config) -> [Kind; 2] {
         |name, top: f32, rate| Field::number(name, -1.0..=top + 1.0, 0.01).rate(rate).tolerance(TOLERANCE);
     let top_speed = (2.0 * config.gravity * config.lid()).sqrt();
     let velocity = |name| Field::number(name, -top_speed..=top_speed, 0.02);
+    // The smallest fruit rolls at the top speed.
+    let top_spin = top_speed / config.radius(1);
     let tier = |name| Field::integer(name, 1..=TIERS.into());
     let length = |name| Field::number(name, 0.0..=config.lid().max(config.metres(config.width)), 0.001);
     // A fruit falls or it does not, so its acceleration takes one bit, and a whole fall one record.
@@ -31,7 +33,7 @@ pub(crate) fn kinds(config: &Config) -> [Kind; 2] {
             ])
             .group([
                 Field::angle("angle", 9).rate("spin").tolerance(0.04),
-                Field::number("spin", -20.0..=20.0, 0.02),
+                Field::number("spin", -top_spin..=top_spin, 0.02),
             ])
             .group([tier("tier"), length("radius")]),
         Kind::new("board")

@@ -1,6 +1,6 @@
 //! The rules of fruit merge, played through frames.
 
-use serde_json::json;
+use serde_json::{Value, json};
 use tickwire_fruit::{Config, Event, FruitMerge, TOO_SOON};
 use tickwire_proto::frame::{Command, Entry, Identity};
 use tickwire_proto::snapshot::{PacketOptions, Sender, Table, Viewer};
@@ -31,10 +31,13 @@ fn drop_at(seat: u16, across: f32) -> Entry {
 }
 
 impl Match {
+    fn with_options(options: &Value, seed: u64) -> Self {
+        let rules = GameType::of::<FruitMerge>().configure_json(&options.to_string()).unwrap();
+        Self { world: World::new(&rules, seed.into()), events: Vec::new() }
+    }
+
     fn new(players: u16, seed: u64) -> Self {
-        let rules =
-            GameType::of::<FruitMerge>().configure_json(&json!({"seats": players}).to_string()).unwrap();
-        let mut game = Self { world: World::new(&rules, seed.into()), events: Vec::new() };
+        let mut game = Self::with_options(&json!({"seats": players}), seed);
         game.step(&(0..players).map(join).collect::<Vec<_>>());
         game
     }
@@ -187,6 +190,26 @@ fn fruit_dropped_at_one_x_or_as_fast_as_allowed_stays_in_the_box_until_it_overfl
         assert_eq!(game.all("board", 0)[0].integer("score"), game.events.iter().map(merged).sum::<i64>());
         assert!(game.all("fruit", 0).iter().all(|fruit| fruit.integer("tier") <= 11));
     }
+}
+
+#[test]
+fn the_fastest_spins_fit_their_field() {
+    let mut fastest = 0.0_f32;
+    for seed in 0..4 {
+        let mut game = Match::with_options(&json!({"seats": 1, "gravity": 30}), seed);
+        let mut rng = Rng::new(seed.into());
+        game.step(&[join(0)]);
+        while game.world.result().is_none() {
+            game.step(&[drop_at(0, rng.between(0.0, 1.0))]);
+            for _ in 0..10 {
+                game.step(&[]);
+                let entities = game.world.entities();
+                assert_eq!(entities.out_of_range().map(|value| value.to_string()), None);
+                fastest = entities.iter().map(|entity| entity.number("spin").abs()).fold(fastest, f32::max);
+            }
+        }
+    }
+    assert!(fastest > 20.0, "{fastest}");
 }
 
 #[test]
