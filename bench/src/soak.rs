@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use tickwire_client_core::{Client, Event, Join, SyncMode};
 use tickwire_drones::Drones;
 use tickwire_fruit::FruitMerge;
-use tickwire_sim::{Rng, Timestamp};
+use tickwire_sim::{Code, Rng, Timestamp};
 use tickwire_sim_tests::Link;
 
 use crate::Settings;
@@ -53,6 +53,7 @@ struct Tally {
     desyncs: u64,
     decode_errors: u64,
     redials: u64,
+    requeues: u64,
     dropped: u64,
     /// The crowds that have lost a player.
     vacancies: Vec<usize>,
@@ -64,6 +65,7 @@ impl Tally {
             match event {
                 Event::Ended(_) => self.matches += 1,
                 Event::Desync(_) => self.desyncs += 1,
+                Event::Reconnecting(reason) if reason.code == Code::REQUEUED => self.requeues += 1,
                 Event::Reconnecting(reason) => {
                     eprintln!("soak: a player of {} redials: {reason}", CROWDS[visitor.crowd].0);
                     self.redials += 1;
@@ -131,6 +133,7 @@ pub fn run(settings: &Settings) -> Result<()> {
     row("decode errors", tally.decode_errors as f64, "", Target::AtMost(0.0));
     row("clients dropped", tally.dropped as f64, "", Target::AtMost(0.0));
     row("redials that kept the seat", tally.redials as f64, "", Target::None);
+    row("times that a waiter queued again", tally.requeues as f64, "", Target::None);
     row("game faults", last.get("tickwire_game_faults_total")?, "", Target::AtMost(0.0));
     for (number, megabytes) in (1..).zip(&sixths) {
         row(&format!("memory, median of sixth {number}"), *megabytes, "MB", Target::None);

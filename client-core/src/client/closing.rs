@@ -13,9 +13,9 @@ impl Client {
         self.events.push(Event::Reconnecting(reason));
     }
 
-    /// Whether a quick match has let the client go before it began.
+    /// Whether a quick match has let the client go before it began. The `requeued` that says so may have been lost.
     pub(super) fn has_lost_place_in_queue(&self, code: &Code) -> bool {
-        let was_waiting = self.membership.is_in_quick_match() && self.start().is_none();
+        let was_waiting = self.membership.is_in_quick_match() && self.current.has_yet_to_play();
         *code == Code::REQUEUED || (*code == Code::RESUME_FAILED && was_waiting)
     }
 

@@ -25,6 +25,8 @@ pub(super) struct CurrentMatch {
     skips_missed_events: bool,
     /// The server repeats the result at each reconnect, and the game is to hear it once.
     has_told_result: bool,
+    /// Whether the server has accepted a command of this client's.
+    has_moved: bool,
     lineup: Option<Vec<Contestant>>,
     /// What the server has said of the level of the next `Start`, and that level once it is built.
     level_info: Option<LevelInfo>,
@@ -112,6 +114,7 @@ impl CurrentMatch {
         let is_same_match = self.start.as_ref().is_some_and(|old| old.match_number == start.match_number);
         if !is_same_match {
             self.has_told_result = false;
+            self.has_moved = false;
             self.lineup = None;
         }
         let events_through = match earlier.as_ref().and_then(RealTime::rollback) {
@@ -165,6 +168,17 @@ impl CurrentMatch {
         self.has_told_result = true;
         events.push(Event::Ended(result));
         true
+    }
+
+    pub fn note_move(&mut self) {
+        self.has_moved = true;
+    }
+
+    /// Whether this client has yet to play. A turn-based match begins for it with its first move.
+    pub fn has_yet_to_play(&self) -> bool {
+        self.start
+            .as_ref()
+            .is_none_or(|start| start.sync.is_none() && !self.has_moved && !self.has_told_result)
     }
 
     /// The client has lost its room, and will be matched anew.

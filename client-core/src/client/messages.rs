@@ -137,6 +137,9 @@ impl Client {
             Notice::Chat { seat, name, text } => self.events.push(Event::Chat { seat, name, text }),
             Notice::Answer(number, refusal) => {
                 let is_refused = refusal.is_some();
+                if !is_refused && self.requests.is_command(number) {
+                    self.current.note_move();
+                }
                 let was_pending = self.requests.answer(now, number, refusal, &mut self.events);
                 if was_pending
                     && is_refused

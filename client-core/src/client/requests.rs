@@ -74,6 +74,12 @@ impl PendingRequests {
         }
     }
 
+    pub fn is_command(&self, number: u64) -> bool {
+        self.pending
+            .iter()
+            .any(|pending| pending.number == number && matches!(pending.request, Request::Command { .. }))
+    }
+
     /// Tells the game the server's answer. Returns false if no such request was waiting.
     pub fn answer(
         &mut self,

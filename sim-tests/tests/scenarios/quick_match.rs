@@ -7,7 +7,7 @@ use tickwire_fruit::FruitMerge;
 use tickwire_host::{Host, ResumeKey, Settings};
 use tickwire_proto::message::{ClientMessage, ServerMessage};
 use tickwire_proto::stream::{Inbox, framed};
-use tickwire_sim::{Games, Rng, Timestamp};
+use tickwire_sim::{Code, Games, Rng, Timestamp};
 use tickwire_sim_tests::{Link, Network, Scenario};
 
 use crate::{millis, play, secs, view};
@@ -64,6 +64,33 @@ fn a_player_whose_rival_leaves_before_the_first_move_is_paired_with_the_next_wai
     assert!(are_paired(&network, [b, c]));
     assert_eq!([play(&mut network, b, "h8"), play(&mut network, c, "h9")], [None, None]);
     assert_eq!(network.host().rooms().count(), 1);
+}
+
+#[test]
+fn a_player_who_never_hears_that_the_rival_left_before_the_first_move_is_paired_all_the_same() {
+    let mut network = hall();
+    let [a, b, c] = ["a", "b", "c"].map(|name| queue(&mut network, name));
+    network.act(b, |client, _| client.chat("hello").map(drop).unwrap());
+    network.run(millis(500));
+    network.set_downlink(b, Link::default().loss(1.0));
+    network.act(a, |client, _| client.leave());
+    network.run(secs(2));
+    network.set_link(b, Link::rtt_ms(40));
+    network.run(secs(20));
+    assert!(are_paired(&network, [b, c]), "{:?}", network.client(b).closed());
+}
+
+#[test]
+fn a_player_who_has_moved_and_has_lost_the_seat_is_told_so_and_not_paired_again() {
+    let mut network = hall();
+    let [a, b] = ["a", "b"].map(|name| queue(&mut network, name));
+    let first = if side(&network, a) == 0 { a } else { b };
+    assert_eq!(play(&mut network, first, "h8"), None);
+    network.set_link(first, Link::default().loss(1.0));
+    network.run(secs(900));
+    network.set_link(first, Link::rtt_ms(40));
+    network.run(secs(60));
+    assert_eq!(network.client(first).closed().map(|reason| &reason.code), Some(&Code::RESUME_FAILED));
 }
 
 #[test]
