@@ -64,8 +64,9 @@ fn from_crates(folder: &Path) -> Result<(), String> {
     if !workspace().join("web/dist/index.html").exists() {
         web::build(&toolchain, None)?;
     }
-    let (libraries, tools): (Vec<_>, Vec<_>) =
-        crates::package()?.into_iter().partition(|member| member.library.is_some());
+    // A tool has a workspace of its own.
+    let (tools, libraries): (Vec<_>, Vec<_>) =
+        crates::package()?.into_iter().partition(|member| member.folder.join("Cargo.lock").exists());
     for tool in tools {
         unpack(&tool.package()?, folder)?;
         finish(&mut quick_cargo("check --locked", &folder.join(tool.stem()))?)?;
