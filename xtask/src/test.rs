@@ -28,7 +28,7 @@ pub fn test() -> Result<(), String> {
     let cross_toolchains = cross::tools()?;
     let templates = Templates::write(&tickwire)?;
     let tests = || {
-        finish(&mut cargo("test --workspace --locked"))?;
+        finish(&mut cargo("test --workspace --locked --no-fail-fast"))?;
         python::python(&tickwire)?;
         engines::check(&[])?;
         browser::play()

@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
+use tickwire_proto::{Schema, TickRate};
 use tickwire_sim::log::{Block, Ending, FORMAT_VERSION, FileError, Reader, Tail, Writer};
 use tickwire_sim::{MatchResult, Seat};
 
@@ -156,6 +157,26 @@ fn a_changed_result_or_frame_fails_and_other_rules_still_export() {
     replay_bytes("verify", &rewritten(&header, &all))
         .assert_one_line(1, "version 99 of the rules of fruit and this build has version 2");
     assert!(replay_bytes("export", &rewritten(&header, &all)).last_json()["entities"].is_array());
+}
+
+#[test]
+fn a_file_verifies_after_its_games_kinds_change_but_not_its_tick_rate_or_seats() {
+    let (file, _) = recorded("--game fruit --ticks 300");
+    let (header, (all, _)) = (Reader::open(&file[..]).unwrap().header().clone(), blocks(&file).unwrap());
+    let verify_with = |tick_rate, seats| {
+        let mut header = header.clone();
+        header.schema = Schema::new(tick_rate, seats, Vec::new(), header.schema.input().clone()).unwrap();
+        let mut bytes = Vec::new();
+        let writer = Writer::begin(&header, &mut bytes);
+        all.iter().for_each(|block| writer.block(block, &mut bytes));
+        replay_bytes("verify --json", &bytes)
+    };
+    let (tick_rate, seats) = (header.schema.tick_rate(), header.schema.seats());
+    let checksum = &replay_bytes("verify --json", &file).last_json()["checksum"];
+    assert!(checksum.is_string());
+    assert_eq!(&verify_with(tick_rate, seats).last_json()["checksum"], checksum);
+    verify_with(TickRate(30), seats).assert_one_line(1, "another tick rate than this build of fruit");
+    verify_with(tick_rate, seats + 1).assert_one_line(1, "another number of seats than this build of fruit");
 }
 
 #[test]

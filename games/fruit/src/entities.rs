@@ -17,7 +17,8 @@ pub(crate) fn kinds(config: &Config) -> [Kind; 2] {
     let top_speed = (2.0 * config.gravity * config.lid()).sqrt();
     let velocity = |name| Field::number(name, -top_speed..=top_speed, 0.02);
     // The smallest fruit rolls at the top speed.
-    let top_spin = top_speed / config.radius(1);
+    let smallest_radius = (1..=TIERS).map(|tier| config.radius(tier)).fold(f32::INFINITY, f32::min);
+    let top_spin = top_speed / smallest_radius;
     let tier = |name| Field::integer(name, 1..=TIERS.into());
     let length = |name| Field::number(name, 0.0..=config.lid().max(config.metres(config.width)), 0.001);
     // A fruit falls or it does not, so its acceleration takes one bit, and a whole fall one record.

@@ -65,10 +65,17 @@ impl Header {
             )));
         }
         let rules = game.configure_json(&self.config).map_err(refused)?;
-        if *rules.schema() != self.schema || rules.is_turn_based() != self.turn_based {
+        // Kinds may differ, since they say how a state is shown and never enter a step.
+        let schema = rules.schema();
+        let differences = [
+            ("tick rate", schema.tick_rate() != self.schema.tick_rate()),
+            ("number of seats", schema.seats() != self.schema.seats()),
+            ("input", schema.input() != self.schema.input()),
+            ("pace", rules.is_turn_based() != self.turn_based),
+        ];
+        if let Some((what, _)) = differences.into_iter().find(|&(_, differs)| differs) {
             return Err(ReplayError::Rules(format!(
-                "the match has another schema or pace than this build of {name}; its track can still be \
-                 exported"
+                "the match has another {what} than this build of {name}; its track can still be exported"
             )));
         }
         Ok(rules)

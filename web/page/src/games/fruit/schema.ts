@@ -16,7 +16,7 @@ export interface Fruit {
   readonly ay: number;
   /** Radians, -π to π. */
   readonly angle: number;
-  /** -20 to 20. */
+  /** -53.999783 to 53.999783. */
   readonly spin: number;
   /** A whole number, 1 to 11. */
   readonly tier: number;
