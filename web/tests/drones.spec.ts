@@ -99,6 +99,8 @@ test("steering switches the autopilot off, and its switch turns it on again", as
   await expect(autopilot).toBeChecked();
   await page.keyboard.down("KeyD");
   await expect(autopilot).not.toBeChecked();
+  // That was predicted. If the link stalls, a short turn reaches the server together with its end.
+  await expect.poll(() => own(page)).toMatchObject({ autopilot: false });
   await page.keyboard.up("KeyD");
   // A command can overtake a late input, and a key that the server still takes for held would undo it.
   await passTicks(page, 60);

@@ -71,9 +71,8 @@ for (const { name, serves, transport } of CASES) {
       await browser.goto(server.url({ game: "drones", room: "sky", name: "ada", debug: true }));
       await browser.pollText("transport").toBe(transport);
       await browser.poll(`room.entities().find(({ kind }) => kind === "drone").predicted`).toBe(true);
-      await browser.key("keyDown", " ");
-      await sees(server.client("--game", "drones", "--room", "sky", "--name", "bob", "--spectate"), ({ kind }) => kind === "bullet");
-      await browser.key("keyUp", " ");
+      const watcher = server.client("--game", "drones", "--room", "sky", "--name", "bob", "--spectate");
+      await browser.holdKey(" ", sees(watcher, ({ kind }) => kind === "bullet"));
     });
 
     test("fruit falls with the server's checksums", async ({ serve }) => {
@@ -93,10 +92,8 @@ for (const { name, serves, transport } of CASES) {
       const own = `room.entities().find(({ seat }) => seat === 0)`;
       await browser.poll(`${own}.predicted`).toBe(true);
       const start = await browser.evaluate<number>(`${own}.x`);
-      await browser.key("keyDown", RIGHT);
       const watcher = server.client("--game", "cubes", "--room", "floor", "--name", "bob", "--spectate");
-      await sees(watcher, ({ kind, x }) => kind === "player" && Number(x) > start + 1);
-      await browser.key("keyUp", RIGHT);
+      await browser.holdKey(RIGHT, sees(watcher, ({ kind, x }) => kind === "player" && Number(x) > start + 1));
     });
   });
 }

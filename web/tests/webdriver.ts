@@ -4,6 +4,7 @@ import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { type AddressInfo, createServer } from "node:net";
 import type { Readable } from "node:stream";
+import { setTimeout as sleep } from "node:timers/promises";
 
 import { expect } from "./harness.ts";
 
@@ -12,6 +13,7 @@ export type BrowserName = "Firefox" | "WebKit";
 /** The key under which WebDriver names an element. */
 const ELEMENT = "element-6066-11e4-a52e-4f735466cecf";
 const PATIENCE = { timeout: 45_000 };
+const KEY_REPEAT_MS = 500;
 const JSON_TYPE = { "content-type": "application/json" };
 
 /** A script that gives the middle of the element at an XPath, and throws while there is none or it is covered. */
@@ -93,12 +95,20 @@ export class Browser {
     await expect(async () => this.call("POST", `${await this.find(xpath)}/value`, { text })).toPass(PATIENCE);
   }
 
-  async key(type: "keyDown" | "keyUp", value: string): Promise<void> {
-    await this.call("POST", "/actions", { actions: [{ type: "key", id: "keyboard", actions: [{ type, value }] }] });
+  /** Holds a key until `done`. It repeats as a keyboard's does, since the page lets go of its keys when it loses the focus. */
+  async holdKey(value: string, done: Promise<unknown>): Promise<void> {
+    const ended = done.then(() => true);
+    do await this.key("keyDown", value);
+    while (!(await Promise.race([ended, sleep(KEY_REPEAT_MS, false)])));
+    await this.key("keyUp", value);
   }
 
   async screenshot(): Promise<Buffer> {
     return Buffer.from(await this.call<string>("GET", "/screenshot"), "base64");
+  }
+
+  private async key(type: "keyDown" | "keyUp", value: string): Promise<void> {
+    await this.call("POST", "/actions", { actions: [{ type: "key", id: "keyboard", actions: [{ type, value }] }] });
   }
 
   private async find(xpath: string): Promise<string> {
