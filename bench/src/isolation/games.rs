@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::Result;
 use cpu_time::ThreadTime;
 use serde::{Deserialize, Serialize};
-use tickwire_sim::{Frame, Game, Games, Outcome, Seed, Setup};
+use tickwire_sim::{Entities, EntityId, Field, Frame, Game, Games, Kind, Outcome, Seed, Setup};
 
 use crate::server::{Launch, Log, Server};
 
@@ -23,6 +23,8 @@ pub fn start_server() -> Result<Server> {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Burner {
     step_time: Duration,
+    /// Published, since a room in which nothing changes sends few snapshots.
+    steps: u8,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -51,19 +53,24 @@ impl Game for Burner {
     type Event = ();
 
     fn setup(_: &BurnerConfig) -> Result<Setup, String> {
-        Ok(Setup::real_time(1, []))
+        Ok(Setup::real_time(1, [Kind::new("counter").group([Field::integer("steps", 0..=255)])]))
     }
 
     fn new(config: &BurnerConfig, _: Seed) -> Self {
-        Self { step_time: Duration::from_micros(config.step_micros) }
+        Self { step_time: Duration::from_micros(config.step_micros), steps: 0 }
     }
 
     fn step(&mut self, _: &Frame<'_, Self>, _: &mut Outcome<'_, Self>) {
+        self.steps = self.steps.wrapping_add(1);
         // The thread's own clock stops while it is kept off a core, as real work would.
         let began = ThreadTime::now();
         while began.elapsed() < self.step_time {
             std::hint::spin_loop();
         }
+    }
+
+    fn publish(&self, entities: &mut Entities) {
+        entities.add("counter", EntityId(0)).with(self.steps);
     }
 }
 
