@@ -1,11 +1,12 @@
 //! A hundred thousand joins and leaves, and what they leave behind in the server.
 
+use std::collections::VecDeque;
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use tickwire_client_core::{Client, Join};
-use tickwire_sim::Timestamp;
+use tickwire_sim::{Code, Timestamp};
 
 use crate::Settings;
 use crate::fleet::{Fleet, Next};
@@ -25,6 +26,8 @@ const VANISH_EVERY: usize = 7;
 /// How long a client waits in its room for a first snapshot or view. A quick match may not have begun.
 const LONGEST_STAY: Duration = Duration::from_millis(200);
 const PATIENCE: Duration = secs(20);
+/// The guests come as fast as they can, and so may fill the shard.
+const RETRY_AFTER: Duration = secs(1);
 
 struct Guest {
     number: usize,
@@ -37,6 +40,7 @@ struct Tally {
     joined: u32,
     played: u32,
     vanished: u32,
+    turned_away: u32,
 }
 
 /// Guests come in pairs, which take turns at each game by code and by quick match.
@@ -46,14 +50,25 @@ fn client(number: usize) -> Client {
     Client::new(if pair.is_multiple_of(2) { join.in_room(&format!("churn-{pair}")) } else { join }).headless()
 }
 
-fn churn(server: &Server, mut numbers: Range<usize>) -> Result<Tally> {
+fn churn(server: &Server, numbers: Range<usize>) -> Result<Tally> {
     let (mut fleet, mut tally, mut first_failure) = (Fleet::new()?, Tally::default(), None);
-    while !numbers.is_empty() || fleet.len() > 0 {
-        for number in numbers.by_ref().take(AT_ONCE - fleet.len()) {
+    let mut waiting: VecDeque<usize> = numbers.collect();
+    while !waiting.is_empty() || fleet.len() > 0 {
+        while fleet.len() < AT_ONCE
+            && let Some(number) = waiting.pop_front()
+        {
             let guest = Guest { number, dialled_at: fleet.now(), joined_at: None };
             fleet.add(&server.target, client(number), guest)?;
         }
         fleet.turn(|now, client, guest| {
+            if client.closed().is_some_and(|reason| reason.code == Code::SERVER_FULL) {
+                if now - guest.dialled_at < RETRY_AFTER {
+                    return Ok(Next::Stay);
+                }
+                tally.turned_away += 1;
+                waiting.push_front(guest.number);
+                return Ok(Next::Leave);
+            }
             if client.closed().is_some() || now - guest.dialled_at > PATIENCE {
                 first_failure
                     .get_or_insert(client.closed().map_or("no answer".to_owned(), ToString::to_string));
@@ -100,7 +115,8 @@ pub fn run(settings: &Settings) -> Result<()> {
     row("joins", tally.joined.into(), "", Target::AtLeast(joins as f64));
     row("of those, with a snapshot or a view", tally.played.into(), "", Target::None);
     row("of those, gone without a goodbye", tally.vanished.into(), "", Target::None);
-    row("their rate", rate, "/s", Target::None);
+    row("times told that the server is full", tally.turned_away.into(), "", Target::None);
+    row("rate of joins", rate, "/s", Target::None);
     row("rooms left", after.get("tickwire_rooms")?, "", Target::AtMost(0.0));
     row("seats left", seats as f64, "", Target::AtMost(0.0));
     row("connections left", after.get("tickwire_connections")?, "", Target::AtMost(0.0));
